@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from senbiki.cli.app import main
+from senbiki.tables import files, long_text, parquet, parts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -39,6 +40,19 @@ def iris():
 @pytest.fixture
 def banknotes():
     return pd.read_csv(EXAMPLES / "banknote.csv")
+
+
+@pytest.fixture
+def streaming(monkeypatch):
+    """Call it, and from then on even a small file is streamed, in many parts."""
+
+    def start():
+        monkeypatch.setattr(parts, "MOST_HELD", 0)
+        monkeypatch.setattr(files, "LONG_TEXT", 0)
+        monkeypatch.setattr(long_text, "STRETCH_BYTES", 50_000)
+        monkeypatch.setattr(parquet, "_PART_BYTES", 100_000)
+
+    return start
 
 
 @dataclass

@@ -11,7 +11,7 @@ from pytest import approx
 from scipy import stats
 
 import senbiki as sb
-from senbiki.api.arguments import labelled_rows
+from senbiki.api.features import Features
 from senbiki.core.draws import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
 from senbiki.fitting.observations import Observations
@@ -58,7 +58,7 @@ def test_audit_and_split(rng, monkeypatch, sampled_rows):
     monkeypatch.setattr(sample, "EVEN_ROWS", sampled_rows)
     X = np.round(blobs(rng, [3000, 2000, 100], 3, 5)[0])
     X[5, 1] = np.nan
-    data = labelled_rows(X, kmeans(np.nan_to_num(X), 7), None, None, None)
+    data = Features(X, None, None, None).labelled(kmeans(np.nan_to_num(X), 7))
     whole, parts = audit_groups(data, SETTINGS), audit_groups(in_chunks(data, 97), SETTINGS)
     assert parts.members == whole.members
     assert [p.pvalue for p in parts.pairs] == approx(

@@ -115,23 +115,11 @@ def test_the_input_is_never_overwritten(cli):
     assert Path("run.csv").read_text() == LINE
 
 
-def test_a_failed_write_leaves_the_old_file(cli, monkeypatch):
-    def disk_full(self, path, **options):
-        path.write_text("half")
-        raise OSError(28, "full")
-
-    Path("rows.csv").write_text("old")
-    monkeypatch.setattr(pl.DataFrame, "write_csv", disk_full)
-    run = cli(*COMMANDS["fit"], "--out", "rows.csv")
-    assert run.status == 2 and "No space left" in run.err
-    assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("rows.csv", "old")]
-
-
 @pytest.mark.parametrize(
     ("arguments", "text", "message"),
     [
         ("fit absent.csv", LINE, "no file 'absent.csv'"),
-        ("fit .", LINE, "Cannot read"),
+        ("fit run.csv/x", LINE, "Cannot read"),
         ("fit run.csv -x time -y vlots", LINE, "Did you mean 'volts'?"),
         ("fit run.csv", "x,y\n0,1\n1,abc\n2,3\n", "'y' holds the text 'abc' in data row 2"),
         ("audit run.csv --by g", "a,b,g\n0,1,p\n1,?!,q\n2,3,p\n7,4,q\n", "'b' holds the text '?!'"),

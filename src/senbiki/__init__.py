@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from senbiki.core.version import __version__ as __version__
 
 _HOMES = {
     "Audit": "grouping.audit",
@@ -31,6 +31,7 @@ _HOMES = {
     "plot": "display.plot",
     "principal_points": "api.column",
     "read": "tables.files",
+    "report": "display.report",
     "split": "api.groups",
 }
 __all__ = list(_HOMES)
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
     from senbiki.core.errors import DataError as DataError
     from senbiki.core.estimate import Estimate as Estimate
     from senbiki.display.plot import plot as plot
+    from senbiki.display.report import report as report
     from senbiki.fitting.correlation import Correlation as Correlation
     from senbiki.fitting.many import Fits as Fits
     from senbiki.fitting.result import Fit as Fit
@@ -65,6 +67,8 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "sklearn":
+        return import_module("senbiki.sklearn")
     if name not in _HOMES:
         raise AttributeError(f"module 'senbiki' has no attribute {name!r}")
     globals()[name] = getattr(import_module(f"senbiki.{_HOMES[name]}"), name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,32 +11,48 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
 from senbiki.tables.columns import kind_of, parsed
 from senbiki.tables.features import numbers_the_rows, numeric_columns
-from senbiki.tables.frames import as_cells, as_matrix, as_table, is_frame, require_equal_lengths
+from senbiki.tables.frames import (
+    as_cells,
+    is_frame,
+    is_lazy,
+    open_table,
+    require_equal_lengths,
+)
 from senbiki.tables.gather import Data, gather
-from senbiki.tables.labels import as_labels
-from senbiki.tables.table import Table, comma_separated, require_few_columns
+from senbiki.tables.loading import each_block, loaded, with_beside
+from senbiki.tables.parts import Request
+from senbiki.tables.table import Table, comma_separated
 
 Names = str | Iterable[str] | None
 
 
 def with_arguments(data: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, str]]:
     """A table that holds every given argument, and the column that plays each one's role."""
-    table = Table({}) if data is None else as_table(data)
-    columns = dict(table.columns)
-    roles = {}
+    table = Table({}) if data is None else open_table(data)
+    roles: dict[str, str] = {}
+    extra: dict[str, Any] = {}
     for role, value in given.items():
         if isinstance(value, str):
             if data is None:
                 raise DataError(f"{role} is the name {value!r}. Give its table as data=.")
             roles[role] = table.find(value)
         elif value is not None:
-            name = getattr(value, "name", None)
-            name = name if isinstance(name, str) and name and name not in columns else role
-            while name in columns:
+            # A Dask array's name is only its key in a graph.
+            name = None if hasattr(value, "numblocks") else getattr(value, "name", None)
+            taken = table.columns.keys() | extra.keys()
+            name = name if isinstance(name, str) and name and name not in taken else role
+            while name in taken:
                 name += "_"
-            roles[role], columns[name] = name, as_cells(value, role)
-    if len(columns) == len(table.columns):
+            roles[role], extra[name] = name, value
+    if not extra:
         return table, roles
+    if data is None and (lazy := next(filter(is_lazy, extra.values()), None)) is not None:
+        from senbiki.tables.collections import frame_for
+
+        table = frame_for(lazy)
+    if table.parts:
+        return with_beside(table, extra), roles
+    columns = table.columns | {name: as_cells(values, name) for name, values in extra.items()}
     require_equal_lengths({name: len(cells) for name, cells in columns.items()})
     return (Table(columns) if data is None else replace(table, columns=columns)), roles
 
@@ -72,59 +89,28 @@ def one_column(x: Any, data: Any, columns: Names = None, ignore: Names = None) -
         raise DataError("There are no data. Give a column of values, or data=.")
     table, roles = with_arguments(data, {"x": x})
     if roles:
-        return gather(table, [roles["x"]])
+        return gather(loaded(table, [roles["x"]]), [roles["x"]])
     names, left_out = features_of(table, (), columns, ignore)
     if len(names) > 1:
         raise DataError(
             f"There are several columns of numbers: {listed(names)}. Choose one with -x "
             "(in Python, name it and pass the table as data=)."
         )
-    return gather(table, names, left_out=left_out)
-
-
-def labelled_rows(X: Any, labels: Any, data: Any, columns: Names, ignore: Names) -> Data:
-    if labels is None:
-        raise DataError("Give labels: a column name, or one label for each row.")
-    return feature_rows(X, data, columns, ignore, labels)
-
-
-def feature_rows(X: Any, data: Any, columns: Names, ignore: Names, labels: Any = None) -> Data:
-    if X is None and data is None:
-        raise DataError("Give the rows, as X or data=.")
-    if data is None:
-        data = X
-    elif X is not None:
-        if is_frame(X) and not isinstance(X, str):
-            raise DataError("X and data= are both tables. Give one; with data=, X names columns.")
-        columns = X
-    matrix = None
-    if not is_frame(data):
-        data = matrix = as_matrix(data)
-        require_few_columns(matrix.shape[1])
-    table, roles = with_arguments(data, {"labels": labels})
-    by = roles.get("labels")
-    groups = None if by is None else as_labels(table.columns[by], by)
-    if matrix is not None and columns is None and ignore is None:
-        plain = type(matrix) is np.ndarray and matrix.dtype.kind == "f"
-        names = [name for name in table.columns if name != by]
-        return gather(table, names, groups, matrix=matrix if plain else None)
-    # Labels passed as df["cluster"] are still a column of df, and are no feature.
-    named = isinstance(labels, str) or columns is not None
-    copies = [] if by is None or named else copies_of(table, by)
-    names, left_out = features_of(table, (*roles.values(), *copies), columns, ignore)
-    require_few_columns(len(names))
-    return gather(table, names, groups, left_out | dict.fromkeys(copies, "the labels"))
+    return gather(loaded(table, names), names, left_out=left_out)
 
 
 def copies_of(table: Table, by: str) -> list[str]:
     if kind_of(table.columns[by]) != "number" or not isinstance(table.columns[by], np.ndarray):
         return []
-    labels = parsed(table, by)
+
+    def alike(name: str, block: Table) -> bool:
+        return np.array_equal(parsed(block, name), parsed(block, by), equal_nan=True)
+
     return [
         name
         for name, cells in table.columns.items()
         if name != by and isinstance(cells, np.ndarray) and cells.dtype.kind in "fiub"
-        if np.array_equal(cells, labels, equal_nan=True)
+        if alike(name, table) and all(each_block(table, Request((name, by)), partial(alike, name)))
     ]
 
 

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from senbiki.api.arguments import Names
-from senbiki.api.records import Records, gather_records
+from senbiki.api.records import gather_records
 from senbiki.choices.learning import LOSSES, PENALTIES, Learner
 from senbiki.choices.menu import chances
 from senbiki.choices.result import Choices
-from senbiki.core.arrays import Floats, frozen
+from senbiki.core.arrays import frozen
 from senbiki.core.draws import LARGEST_SEED
 from senbiki.core.errors import DataError, require_choice, require_whole
 from senbiki.core.threads import serial_blas
+from senbiki.tables.chunks import spread_out
 
 _FEW_SUBJECTS = 30
 
@@ -68,6 +69,7 @@ def learn(
     if learned.root is not None and count and count < _FEW_SUBJECTS:
         cautions.append(f"With only {count} subjects, the clustered errors are likely too small.")
     scores = menu.among(np.arange(menu.ends.size - 1)).scores(weights)
+    places = records.cases.rows, records.input_rows
     return Choices(
         inputs=records.inputs,
         cautions=tuple(cautions),
@@ -84,15 +86,10 @@ def learn(
         match_rate=float(menu.matches(weights).mean()),
         held_out_match_rate=learned.held_out_match_rate,
         chance_rate=float(np.mean(1 / menu.sizes)),
+        seed=seed,
         indicators=records.indicators,
         fitted={
-            "score": _by_input_row(records, scores + records.base_scores(weights)),
-            "probability": _by_input_row(records, chances(scores, menu.ends)),
+            "score": spread_out(scores + records.base_scores(weights), *places),
+            "probability": spread_out(chances(scores, menu.ends), *places),
         },
     )
-
-
-def _by_input_row(records: Records, values: Floats) -> Floats:
-    spread = np.full(records.input_rows, np.nan)
-    spread[records.cases.rows] = values
-    return frozen(spread)

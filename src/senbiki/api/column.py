@@ -49,7 +49,7 @@ def principal_points(x: Any = None, k: int = 2, *, data: Any = None) -> Floats:
 def _points(method: Callable[[Floats, int], Floats], x: Any, k: int, data: Any) -> Floats:
     require_whole("k", k, 1, MOST_POINTS)
     rows = one_column(x, data)
-    axis, values = rows.axes[0], rows.source.head(len(rows.source)).column(0)
+    axis, values = rows.axes[0], rows.held.whole.column(0)
     if np.unique(values[: 10 * k]).size < k and (distinct := np.unique(values).size) < k:
         raise DataError(
             f"{axis.name!r} has only {counted(distinct, 'distinct value')}, too few for {k} "

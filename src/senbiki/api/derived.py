@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
+from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.core.parser import parse
 from senbiki.core.phrases import quoted
-from senbiki.tables.columns import as_column, parsed
-from senbiki.tables.table import Table, folded, with_column
+from senbiki.tables.columns import parsed
+from senbiki.tables.loading import axis_of, with_columns
+from senbiki.tables.table import Cells, Table, folded
 
 
 def _is_formula(table: Table, text: str) -> bool:
@@ -43,21 +44,28 @@ def named_or_worked_out(table: Table, text: str, aliases: Mapping[str, str]) -> 
     if found:  # only the letter case differed
         graph, top = parse(text, {**aliases, **{name: name for name in table.columns}, **found})
     table = as_floats(table, graph.columns)
-    inputs = np.array([as_column(table, name).values for name in graph.columns]).reshape(
-        -1, len(table)
-    )
-    values = play(record(graph, [top]), np.zeros(0), inputs)[0]
-    missing = np.isnan(inputs).any(axis=0)
-    if (wrong := np.flatnonzero(~np.isfinite(values) & ~missing)).size:
-        raise DataError(
-            f"{text} is undefined in {table.place(int(wrong[0]))}. Correct the row, or make a "
-            "value missing to leave it out."
-        )
-    return with_column(table, text, np.where(missing, np.nan, values))
+    tape, axes = record(graph, [top]), [axis_of(table, name) for name in graph.columns]
+
+    def work_out(block: Table) -> list[Floats]:
+        inputs = np.array([axis.place(parsed(block, axis.name)) for axis in axes])
+        inputs = inputs.reshape(-1, len(block))
+        values, missing = play(tape, np.zeros(0), inputs)[0], np.isnan(inputs).any(axis=0)
+        if (wrong := np.flatnonzero(~np.isfinite(values) & ~missing)).size:
+            raise DataError(
+                f"{text} is undefined in {block.place(int(wrong[0]))}. Correct the row, or make a "
+                "value missing to leave it out."
+            )
+        return [np.where(missing, np.nan, values)]
+
+    name = table.unused(text)
+    return with_columns(table, [name], graph.columns, work_out), name
 
 
 def as_floats(table: Table, names: list[str]) -> Table:
     """Huge integers are otherwise counted from an offset, which only an intercept can make up."""
-    columns = {name: parsed(table, name) for name in names}
-    floats = {name: c.astype(float) if c.dtype.kind in "iu" else c for name, c in columns.items()}
-    return replace(table, columns=table.columns | floats)
+
+    def floats(block: Table) -> list[Cells]:
+        columns = (parsed(block, name) for name in names)
+        return [c.astype(float) if c.dtype.kind in "iu" else c for c in columns]
+
+    return with_columns(table, names, names, floats)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from senbiki.api.arguments import Names, feature_rows, labelled_rows
+from senbiki.api.arguments import Names
+from senbiki.api.cells import annotate, require_key
+from senbiki.api.features import Features
 from senbiki.core.draws import LARGEST_SEED
 from senbiki.core.errors import require_choice, require_fraction, require_whole
 from senbiki.grouping.audit import Audit, audit_groups
@@ -26,6 +28,8 @@ def split(
     external: bool = False,
     criterion: str = "valley",
     score: str = "linear",
+    batch: Any = None,
+    use_rep: str | None = None,
     seed: int = 0,
 ) -> Split:
     """Say whether a valley separates two groups, and give the published figures for them.
@@ -34,9 +38,13 @@ def split(
     is a column's name or one label for each row, and `groups` picks two of them. Set `external`
     if the labels were not derived from these columns. `criterion` is "valley", or a published
     one: "ui1", "ui2", "ui3" or "mixture". `score` is "linear" or "quadratic".
+
+    `batch`, given as `labels` is, has the boundary tested again within each batch. Of an AnnData,
+    the features are `use_rep`, else what its neighbour graph was built on, else "X_pca".
     """
     settings = _settings(alpha, external, criterion, score, seed)
-    return split_groups(labelled_rows(X, labels, data, columns, ignore), groups, settings)
+    rows = Features(X, data, columns, ignore, use_rep).labelled(labels, batch)
+    return split_groups(rows, groups, settings)
 
 
 def audit(
@@ -50,15 +58,21 @@ def audit(
     external: bool = False,
     criterion: str = "valley",
     score: str = "linear",
+    batch: Any = None,
+    use_rep: str | None = None,
+    key_added: str | None = None,
     seed: int = 0,
 ) -> Audit:
     """Merge the given labels until a valley separates every two groups that touch.
 
     The arguments are those of `split`. No row changes label, and −1 stays noise. One cloud stays
-    whole with probability 1 − `alpha`, however finely it was cut.
+    whole with probability 1 − `alpha`, however finely it was cut. `key_added` writes the groups
+    into an AnnData's `obs`, and the evidence into its `uns`.
     """
     settings = _settings(alpha, external, criterion, score, seed)
-    return audit_groups(labelled_rows(X, labels, data, columns, ignore), settings)
+    features = Features(X, data, columns, ignore, use_rep)
+    require_key(features.table, key_added, labels, batch)
+    return _annotated(features, key_added, audit_groups(features.labelled(labels, batch), settings))
 
 
 def cluster(
@@ -68,14 +82,20 @@ def cluster(
     columns: Names = None,
     ignore: Names = None,
     alpha: float = 0.05,
+    batch: Any = None,
+    use_rep: str | None = None,
+    key_added: str | None = None,
     seed: int = 0,
 ) -> Audit:
     """Find the groups that valleys separate, of any shape; one, if there is no valley.
 
-    `X` is an array, a frame or a path; or, with `data`, the names of the columns to use.
+    `X` is an array, a frame or a path; or, with `data`, the names of the columns to use. The
+    other arguments are those of `audit`.
     """
     settings = _settings(alpha, False, "valley", "linear", seed)
-    return find_groups(feature_rows(X, data, columns, ignore), settings)
+    features = Features(X, data, columns, ignore, use_rep)
+    require_key(features.table, key_added, batch)
+    return _annotated(features, key_added, find_groups(features.gathered(None, batch), settings))
 
 
 def compare_criteria(
@@ -86,6 +106,8 @@ def compare_criteria(
     ignore: Names = None,
     most: int | None = None,
     alpha: float = 0.05,
+    batch: Any = None,
+    use_rep: str | None = None,
     seed: int = 0,
 ) -> Comparison:
     """Count the groups as `cluster` does, and by BIC, EIC, the gap, Wolfe's test and UI1 to UI3.
@@ -95,7 +117,15 @@ def compare_criteria(
     if most is not None:
         require_whole("most", most, 2, MOST_COMPARED)
     settings = _settings(alpha, False, "valley", "linear", seed)
-    return compare(feature_rows(X, data, columns, ignore), most, settings)
+    return compare(
+        Features(X, data, columns, ignore, use_rep).gathered(None, batch), most, settings
+    )
+
+
+def _annotated(features: Features, key: str | None, result: Audit) -> Audit:
+    if key is not None:
+        annotate(features.table.cells, key, result)
+    return result
 
 
 def _settings(alpha: float, external: bool, criterion: str, score: str, seed: int) -> Settings:

@@ -1,6 +1,7 @@
 """The verbs that draw a line through data."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def fit(
     one cloud. Both return `Fits`.
     """
     options = data, sigma, sigma_x, weights, degree, model, start, bounds, fixed, penalty, strength
-    plain = intercept is True and (loss, errors, lines) == ("squares", "model", 1)
+    plain = intercept is True and (loss, errors, lines, seed) == ("squares", "model", 1, 0)
     if plain and all(option is None for option in (*options, by, shared)) and _are_bare(x, y):
         line = quick_line(x, y)
         if line is not None:
@@ -78,11 +79,11 @@ def fit(
         seed=seed,
     )
     given = {"y": y, "sigma": sigma, "weights": weights, "sigma_x": sigma_x, "by": by}
-    return recipe.apply(
-        gather_variables(
-            x, given, data, columns, ignore, model, intercept, bool(fixed or bounds or shared)
-        )
+    held, streamed = bool(fixed or bounds or shared), recipe.in_passes and by is sigma_x is None
+    result = recipe.apply(
+        gather_variables(x, given, data, columns, ignore, model, intercept, held, streamed=streamed)
     )
+    return replace(result, seed=seed) if seed else result
 
 
 def _are_bare(x: Any, y: Any) -> bool:

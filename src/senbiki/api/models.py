@@ -10,6 +10,7 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.fitting.catalogue import CURVES
 from senbiki.tables.columns import as_column
+from senbiki.tables.loading import loaded
 from senbiki.tables.table import Table, folded
 
 if TYPE_CHECKING:
@@ -39,14 +40,17 @@ def formula_for(model: Any, table: Table, xs: list[str], y: str) -> tuple[Table,
     from senbiki.fitting.formula import of_function, of_text
 
     if callable(model):
-        glance = np.array([as_column(table, name).values for name in xs])
+        held = loaded(table, xs)
+        glance = np.array([as_column(held, name).values for name in xs])
         glance = glance[:, np.isfinite(glance).all(axis=0)]
         return table, of_function(model, xs, glance[:, :: glance.shape[1] // 50 + 1])
     if (name := _name_of(model)) in CURVES:
         if len(xs) != 1:
             raise DataError(f"The curve {name} takes one x, not {len(xs)}. Choose one.")
         if name == "logistic":
-            name = "hill" if _are_dilutions(as_column(table, xs[0]).values) else "sigmoid"
+            name = (
+                "hill" if _are_dilutions(as_column(loaded(table, xs), xs[0]).values) else "sigmoid"
+            )
             scale = "the logarithm of " * (name == "hill")
             note = f"The logistic is in {scale}{xs[0]!r}: the curve {name}."
             table = replace(table, notes=(*table.notes, note))

@@ -70,6 +70,12 @@ class Recipe:
             raise DataError(f"strength is {self.strength}. Give zero or more, or leave it out.")
         return self
 
+    @property
+    def in_passes(self) -> bool:
+        """Whether the fit needs only sums over the rows, and never all of them at once."""
+        linear = self.model is None and not (self.fixed or self.bounds) and self.lines == 1
+        return linear and Method(self.loss, self.errors).is_plain
+
     def apply(self, variables: Variables) -> "Fit | Fits":
         rows, used = variables.rows, self._used(variables)
         for option in used:

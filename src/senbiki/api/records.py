@@ -15,6 +15,7 @@ from senbiki.core.result import Inputs
 from senbiki.tables.columns import Axis, kind_of, parsed
 from senbiki.tables.frames import as_matrix, as_table, is_frame
 from senbiki.tables.indicators import Indicator, with_indicators
+from senbiki.tables.loading import loaded
 from senbiki.tables.spellings import NO_LABEL
 from senbiki.tables.table import Table
 
@@ -56,6 +57,7 @@ def gather_records(
         isinstance(features, list | tuple) and all(isinstance(f, str) for f in features)
     )
     table, roles = with_arguments(data, given)
+    table = loaded(table)
     left_out: dict[str, str] = {}
     indicators: dict[str, Indicator] = {}
     if listed:

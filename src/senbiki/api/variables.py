@@ -13,11 +13,13 @@ from senbiki.api.arguments import Names, candidates, copies_of, with_arguments
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, quoted
 from senbiki.fitting.observations import Observations
-from senbiki.tables.frames import as_matrix, as_table, is_frame
+from senbiki.tables.frames import as_matrix, as_table, is_frame, is_lazy, open_table
 from senbiki.tables.gather import Data, gather
 from senbiki.tables.indicators import Indicator, with_indicators
 from senbiki.tables.labels import Labels, as_keys
-from senbiki.tables.table import Table, folded, with_column
+from senbiki.tables.loading import loaded, with_columns
+from senbiki.tables.survey import gather_or_stream
+from senbiki.tables.table import Table, folded
 
 if TYPE_CHECKING:
     from senbiki.fitting.formula import Formula
@@ -49,10 +51,11 @@ def gather_variables(
     intercept: bool = True,
     held: bool = False,
     single: bool = False,
+    streamed: bool = True,
 ) -> Variables:
     """`given` holds y and the other roles. `held` says that some parameters are not free.
 
-    With `single`, x must be one column of numbers.
+    With `single`, x must be one column of numbers. Unless `streamed`, the rows are held in memory.
     """
     if given.get("sigma") is not None and given.get("weights") is not None:
         raise DataError("Give sigma (known errors) or weights (relative ones), not both.")
@@ -89,9 +92,8 @@ def gather_variables(
         aliases |= {"y": roles["y"]} if "y" in roles else {}
         table, roles[role] = derived.named_or_worked_out(table, text, aliases)
     if "sigma_x" in constants:
-        table, roles["sigma_x"] = with_column(
-            table, "sigma_x", np.full(len(table), constants["sigma_x"])
-        )
+        roles["sigma_x"], size = table.unused("sigma_x"), constants["sigma_x"]
+        table = with_columns(table, [roles["sigma_x"]], [], lambda t: [np.full(len(t), size)])
 
     formula = None
     readers: dict[str, Indicator] = {}
@@ -105,11 +107,17 @@ def gather_variables(
     if model is not None or held or not intercept:
         table = derived.as_floats(table, [*xs, roles["y"]])
     spreads = [role for role in _RULES if role in roles]
+    names = [*xs, *(roles[role] for role in ("y", *spreads))]
+    if not streamed:
+        table = loaded(table, names, roles.get("by"))
     keys = as_keys(table.columns[roles["by"]], roles["by"]) if "by" in roles else None
     for alike in keys.lookalikes() if keys else ():
         note = f"{quoted(alike)} are fitted apart. If they are one, spell them alike."
         table = replace(table, notes=(*table.notes, note))
-    rows = gather(table, [*xs, *(roles[role] for role in ("y", *spreads))], keys, left_out, matrix)
+    if keys is None:
+        rows = gather_or_stream(table, names, None, left_out, matrix)
+    else:
+        rows = gather(table, names, keys, left_out, matrix)
     for place, role in enumerate(spreads, len(xs) + 1):
         _require_positive(table, rows, place, role)
     weighted, relative = bool({"sigma", "weights"} & roles.keys()), "weights" in roles
@@ -143,8 +151,8 @@ def _table(
     if len(shape) != 2 or shape[1] == 1 or (shape[0] == 1 and not listed):
         table, roles = with_arguments(data, {"x": x, **given})
         return table, [roles.pop("x")] if "x" in roles else [], roles, None
-    matrix = as_matrix(x)
-    own = as_table(matrix)
+    matrix = x if is_lazy(x) and data is None else as_matrix(x)
+    own = open_table(matrix)
     if data is not None:
         other = as_table(data)
         own = replace(other, columns=other.columns | own.columns)
@@ -171,11 +179,10 @@ def _fill(
 
 def _require_positive(table: Table, rows: Data, place: int, role: str) -> None:
     source, wrong = rows.source, np.less if role == "sigma_x" else np.less_equal
-    for found in source.map(lambda c: c.span.start + np.flatnonzero(wrong(c.column(place), 0))):
-        if found.size:
-            row = int(found[0] if source.usable is None else source.usable[found[0]])
-            raise DataError(
-                f"Column {rows.axes[place].name!r} is {'zero or ' * (role != 'sigma_x')}negative "
-                f"in {table.place(row)}. {_RULES[role]} Correct it, or make it missing to leave "
-                "the row out."
-            )
+    if wrong(source.extent(place)[0], 0):
+        found = source.map(lambda c: c.input_rows(np.flatnonzero(wrong(c.column(place), 0))[:1]))
+        raise DataError(
+            f"Column {rows.axes[place].name!r} is {'zero or ' * (role != 'sigma_x')}negative "
+            f"in {table.place(int(np.concatenate(found)[0]))}. {_RULES[role]} Correct it, or make "
+            "it missing to leave the row out."
+        )

@@ -108,7 +108,7 @@ class Menu:
         """The parts depend on the data alone, so the sums are the same on any machine."""
         entries = self.features.values.size
         parts = 1 if entries < _THREADED_ENTRIES else 2 if entries < 200 * self.width else 4
-        return in_threads(func, np.array_split(self.cases, min(parts, self.cases.size)))
+        return list(in_threads(func, np.array_split(self.cases, min(parts, self.cases.size))))
 
 
 def chances(scores: Floats, ends: Ints) -> Floats:

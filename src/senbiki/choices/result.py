@@ -31,7 +31,8 @@ class Choices(Result):
 
     `scales` are the features' typical differences between candidates. `root` times its own
     transpose is the covariance; only the unpenalised softmax has one. `loglik` is NaN for the
-    bonanza loss. `fitted` holds each input row's score and probability, and is not saved.
+    bonanza loss. `fitted` holds each input row's score and probability; neither it nor `seed`
+    is saved.
     """
 
     weights: Floats
@@ -50,6 +51,7 @@ class Choices(Result):
     indicators: Mapping[str, Indicator] = field(default_factory=dict)
     fitted: Mapping[str, Floats] = field(default_factory=dict)
     estimates: tuple[Estimate, ...] = ()
+    seed: int | None = None
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ _PLAIN: dict[str, Any] = {
 
 
 def save(choices: Choices, path: str | PathLike[str]) -> None:
-    from senbiki.tables.write import replacing
+    from senbiki.core.drafts import replacing
 
     inputs, figures = choices.inputs, {name: getattr(choices, name) for name in _FIGURES}
     saved = {

@@ -12,8 +12,30 @@ from senbiki.cli.progress import showing_progress
 if TYPE_CHECKING:
     from senbiki.core.result import Result
 
+Verb = Callable[..., "Result"]
 
-def on_a_file(verb: Callable[..., "Result"]) -> Callable[..., None]:
+
+def with_flags_of(*lists: Callable[..., None]) -> Callable[[Verb], Verb]:
+    """A verb's `**flags` stand for the parameters of these functions."""
+
+    def widen(verb: Verb) -> Verb:
+        *own, _ = _parameters(verb)
+        _sign(verb, own + [flag for flags in lists for flag in _parameters(flags)])
+        return verb
+
+    return widen
+
+
+def _parameters(func: Callable[..., Any]) -> list[inspect.Parameter]:
+    return list(inspect.signature(func).parameters.values())
+
+
+def _sign(func: Callable[..., Any], parameters: list[inspect.Parameter]) -> None:
+    """Typer reads a command's flags from its signature."""
+    vars(func)["__signature__"] = inspect.Signature(parameters)
+
+
+def on_a_file(verb: Verb) -> Callable[..., None]:
     """A command that reads FILE, gives `verb` the table and its own flags, and emits the result."""
 
     def command(
@@ -22,25 +44,31 @@ def on_a_file(verb: Callable[..., "Result"]) -> Callable[..., None]:
         json: opt.Json = False,
         out: opt.Out = None,
         plot: opt.Plot = None,
+        report: opt.Report = None,
+        key_added: opt.KeyAdded = None,
         sheet: opt.Sheet = None,
         header: opt.Header = None,
         decimal: opt.Decimal = None,
         dates: opt.Dates = None,
         encoding: opt.Encoding = None,
+        scheduler: opt.Scheduler = None,
         **flags: Any,
     ) -> None:
-        outputs = Outputs(file, json, out, plot)
+        outputs = Outputs(file, json, out, plot, report, key_added)
         outputs.check("--save", flags.get("save"), (".json",))
-        table = sb.read(
-            file, sheet=sheet, header=header, decimal=decimal, dates=dates, encoding=encoding
-        )
         with showing_progress():
-            result = verb(table, **flags)
-        outputs.emit(result, table)
+            table = sb.read(
+                file,
+                sheet=sheet,
+                header=header,
+                decimal=decimal,
+                dates=dates,
+                encoding=encoding,
+                scheduler=scheduler,
+            )
+            outputs.emit(verb(table, **flags), table)
 
-    # Typer reads a command's flags from its signature.
-    file, *shared, _ = inspect.signature(command).parameters.values()
-    _, *own = inspect.signature(verb).parameters.values()
-    vars(command)["__signature__"] = inspect.Signature([file, *own, *shared])
+    file, *shared, _ = _parameters(command)
+    _sign(command, [file, *_parameters(verb)[1:], *shared])
     command.__name__, command.__doc__ = verb.__name__, verb.__doc__
     return command

@@ -9,7 +9,7 @@ File = Annotated[
     str,
     Argument(
         metavar="FILE",
-        help="CSV, TSV, space-aligned text, xlsx, Parquet or npy; - reads standard input.",
+        help="CSV or other text, xlsx, Parquet, npy, h5ad or a folder; - is standard input.",
     ),
 ]
 By = Annotated[str, Option("--by", metavar="COL", help="The column of group labels.")]
@@ -23,6 +23,13 @@ Criterion = Annotated[
     str, Option(metavar="NAME", help="What decides: valley, ui1, ui2, ui3 or mixture.")
 ]
 Score = Annotated[str, Option(metavar="NAME", help="The discriminant: linear or quadratic.")]
+Batch = Annotated[str | None, Option(metavar="COL", help="Test again within each batch.")]
+UseRep = Annotated[
+    str | None,
+    Option(
+        "--use-rep", "--use_rep", metavar="KEY", help="In an h5ad file, the coordinates to use."
+    ),
+]
 Derive = Annotated[
     list[str] | None,
     Option(metavar="EXPR", help="Work out a formula in the results; may be repeated."),
@@ -32,9 +39,17 @@ Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Out = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Write the rows with their results: csv, tsv, xlsx or parquet."),
+    Option(metavar="FILE", help="Write the rows with their results: csv, xlsx, parquet or h5ad."),
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Save a picture: png, svg or pdf.")]
+
+Report = Annotated[Path | None, Option(metavar="FILE", help="Write a report to send, as html.")]
+KeyAdded = Annotated[
+    str | None,
+    Option(
+        "--key-added", "--key_added", metavar="NAME", help="The name of the column that --out adds."
+    ),
+]
 
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The text's encoding, if names come out garbled.")
@@ -48,4 +63,7 @@ Decimal = Annotated[
 ]
 Dates = Annotated[
     str | None, Option(metavar="ORDER", help="dmy, mdy or ymd, where 01/02/03 reads several ways.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, whose workers read the file.")
 ]

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 import senbiki as sb
+from senbiki.core.drafts import replacing
 
 if TYPE_CHECKING:
     from senbiki.core.result import Result
     from senbiki.tables.table import Table
 
+_TABLE_FORMATS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 _PICTURE_FORMATS = (".png", ".svg", ".pdf", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
 
 
@@ -27,12 +29,16 @@ class Outputs:
     as_json: bool
     rows: Path | None
     picture: Path | None
+    report: Path | None
+    key_added: str | None = None
 
     def __post_init__(self) -> None:
-        from senbiki.tables.write import TABLE_FORMATS
-
-        self.check("--out", self.rows, TABLE_FORMATS)
+        annotated = (".h5ad",) * self.source.lower().endswith(".h5ad")
+        self.check("--out", self.rows, _TABLE_FORMATS + annotated)
         self.check("--plot", self.picture, _PICTURE_FORMATS)
+        self.check("--report", self.report, (".html", ".htm"))
+        if self.key_added is not None and self.rows is None:
+            raise sb.DataError("--key-added names a column of the output. Give --out FILE too.")
 
     def emit(self, result: "Result", table: "Table") -> None:
         self.save(table, result)
@@ -42,20 +48,25 @@ class Outputs:
             print_text(result)
 
     def save(self, table: "Table", *results: "Result") -> None:
-        from senbiki.tables.write import replacing, write_rows
-
         if self.rows:
-            added = {name: array for result in results for name, array in result.per_row().items()}
-            write_rows(table, added, self.rows)
+            from senbiki.api.saving import save_rows
+
+            save_rows(table, results, self.key_added, self.rows)
         if self.picture:
             with replacing(self.picture) as draft:
                 sb.plot(*results).savefig(draft)
+        if self.report:
+            sb.report(results[0], self.report, *results[1:])
 
     def check(self, flag: str, path: Path | None, formats: Collection[str]) -> None:
         if path is None:
             return
         if self._is_source(path):
             raise sb.DataError(f"{flag} {path} is the input file. Give another name.")
+        if (folder := Path(self.source).resolve()).is_dir() and path.resolve().is_relative_to(
+            folder
+        ):
+            raise sb.DataError(f"{flag} {path} lies in the input folder. Give another place.")
         if path.suffix.lower() not in formats:
             raise sb.DataError(f"{flag} cannot write {path}. End it in {', '.join(formats)}.")
         if not path.parent.is_dir():

@@ -33,6 +33,20 @@ def squares_between(probes: Floats, points: Floats) -> Floats:
     return np.maximum(squares, 0, out=squares)
 
 
+def length(values: Floats) -> float:
+    """Even where the squares would overflow or vanish."""
+    square = float(np.vdot(values, values))
+    return (
+        math.sqrt(square) if 1e-250 < square < 1e250 else float(np.hypot.reduce(values, initial=0))
+    )
+
+
+def runs_of(codes: Ints, count: int) -> list[Ints]:
+    """Where each of `count` codes occurs, in order; negative ones are left out."""
+    order = np.argsort(codes.astype(np.int16 if count < 2**15 else np.int64), kind="stable")
+    return np.split(order, np.searchsorted(codes[order], np.arange(count)))[1:]
+
+
 def power_of_two(size: float) -> float:
     """A unit near `size` that numbers can be divided by without rounding."""
     return math.ldexp(1.0, math.frexp(size)[1] - 1) if size else 1.0

@@ -1,7 +1,9 @@
 """The one error that bad input raises, and the checks that several verbs share."""
 
 from collections.abc import Collection
+from importlib import import_module
 from numbers import Integral, Real
+from typing import Any
 
 from senbiki.core.phrases import quoted
 
@@ -10,6 +12,20 @@ _JOINERS = str.maketrans("", "", "-–_ ")
 
 class DataError(ValueError):
     """The data cannot support the request. The message names the cause and the remedy."""
+
+
+class Undetermined(DataError):
+    """Other values of the parameters would fit the rows just as well."""
+
+
+def require_extra(module: str, extra: str, purpose: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise DataError(
+            f"{purpose} needs the extra {extra!r}. Install it from senbiki's checkout: "
+            f"pip install '.[{extra}]'"
+        ) from error
 
 
 def require_choice(name: str, value: object, choices: Collection[str]) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from senbiki.core.facts import Fact
 from senbiki.core.phrases import counted, listed
@@ -15,7 +15,11 @@ from senbiki.core.phrases import counted, listed
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Inputs:
-    """Which of the user's columns and rows a method was given."""
+    """Which of the user's columns and rows a method was given.
+
+    `unlisted` counts the rows that were left out after `dropped` had grown too long.
+    `representation` is the key of an AnnData's coordinates.
+    """
 
     columns: tuple[str, ...]
     rows: int
@@ -23,6 +27,8 @@ class Inputs:
     missing: Mapping[str, int] = field(default_factory=dict)
     left_out: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    unlisted: int = 0
+    representation: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -39,7 +45,7 @@ class Result(ABC):
     def findings(self) -> list[Fact]:
         """The facts that are particular to this kind of result."""
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
+    def per_row(self) -> Mapping[str, ArrayLike]:
         """The arrays that hold one value for each input row."""
         return {}
 
@@ -61,7 +67,7 @@ class Result(ABC):
         rows = f"{inputs.rows:,} used"
         if inputs.dropped:
             blamed = [f"{name!r} ({count:,})" for name, count in inputs.missing.items()]
-            rows += f"; {counted(len(inputs.dropped), 'row')} left out"
+            rows += f"; {counted(len(inputs.dropped) + inputs.unlisted, 'row')} left out"
             rows += f" for a missing value in {listed(blamed)}"
         left_out = listed([f"{name} ({why})" for name, why in inputs.left_out.items()])
         return [
@@ -70,6 +76,7 @@ class Result(ABC):
             Fact("dropped", inputs.dropped),
             Fact("missing", inputs.missing),
             Fact("columns", inputs.columns, "columns used", listed(inputs.columns)),
+            *[Fact("use_rep", inputs.representation)] * bool(inputs.representation),
             Fact("left_out", inputs.left_out, "columns left out", left_out or None),
             Fact("notes", inputs.notes),
             *(Fact(None, label="note", shown=note) for note in inputs.notes),
@@ -80,7 +87,7 @@ class Result(ABC):
     def to_dict(self, per_row: bool = False) -> dict[str, Any]:
         """Plain data that is valid as strict JSON: an undefined number is None."""
         facts = {fact.key: fact.value for fact in self.facts() if fact.key}
-        return _plain({"headline": self.headline} | facts | (self.per_row() if per_row else {}))
+        return _plain({"headline": self.headline} | facts | dict(self.per_row() if per_row else {}))
 
     def __repr__(self) -> str:
         from senbiki.display.terminal import as_text
@@ -88,14 +95,14 @@ class Result(ABC):
         return as_text(self)
 
     def _repr_html_(self) -> str:
-        from senbiki.display.notebook import as_html
+        from senbiki.display.pages import as_html
 
         return as_html(self)
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if hasattr(value, "__array__"):
+        value = np.asarray(value).tolist()
     if hasattr(value, "to_dict"):
         return _plain(value.to_dict())
     if isinstance(value, Mapping):

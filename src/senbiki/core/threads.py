@@ -1,8 +1,9 @@
 """Who runs in parallel: senbiki's own passes do, its small matrix products do not."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
@@ -10,14 +11,27 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
+_AHEAD = 4
 
-def in_threads(func: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`func` of each item, in the items' order."""
-    if len(items) <= 1:
-        return [func(item) for item in items]
+
+def in_threads(func: Callable[[T], R], items: Sequence[T], most: int | None = None) -> Iterator[R]:
+    """`func` of each item, in the items' order. Only a few results wait to be taken."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(min(cores or 1, len(items))) as pool:
-        return list(pool.map(func, items))
+    threads = min(cores or 1, len(items), most or len(items))
+    if threads <= 1:
+        yield from map(func, items)
+        return
+    pool = ThreadPoolExecutor(threads)
+    waiting: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(func, item))
+            if len(waiting) > _AHEAD * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @cache

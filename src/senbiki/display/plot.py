@@ -1,15 +1,18 @@
 """`plot`: the picture of any result."""
 
-from functools import cache
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache, partial
+from typing import Any
 
 from matplotlib import font_manager, rc_context
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, FigureBase
 
 from senbiki.choices.result import Choices
 from senbiki.core.errors import DataError
 from senbiki.core.result import Result
 from senbiki.display import plot_groups, plot_lines
-from senbiki.display.ink import caption
+from senbiki.display.ink import Inches, caption
 from senbiki.fitting.correlation import Correlation
 from senbiki.fitting.many import Fits
 from senbiki.fitting.result import Fit
@@ -19,12 +22,58 @@ from senbiki.grouping.split import Split
 from senbiki.modality.modes import Modes
 
 _JAPANESE_FONTS = ("Noto Sans CJK JP", "Hiragino Sans", "Yu Gothic", "Meiryo", "IPAexGothic")
+_DRAWERS: dict[type, Callable[[FigureBase, Any], Inches]] = {
+    Fit: plot_lines.draw_fit,
+    Fits: plot_lines.draw_fits,
+    Choices: plot_lines.draw_choices,
+    Correlation: plot_lines.draw_correlation,
+    Split: plot_groups.draw_split,
+    Audit: plot_groups.draw_audit,
+    Comparison: plot_groups.draw_comparison,
+    Modes: plot_groups.draw_modes,
+}
+# A page's pictures are drawn smaller, so that their text can be read on a phone.
+_ON_A_PAGE = 0.8
 
 
 def plot(result: Result, *more: Result) -> Figure:
     """A matplotlib figure of a result, or of several side by side. Save it with `savefig`."""
     results = (result, *more)
-    with rc_context(
+    with _style():
+        figure = Figure(layout="constrained", dpi=130)
+        panels = figure.subfigures(1, len(results), squeeze=False)[0] if more else [figure]
+        sizes = []
+        for panel, drawn in zip(panels, results, strict=True):
+            if type(drawn) not in _DRAWERS:
+                raise DataError(f"Cannot plot a {type(drawn).__name__}. Give the result of a verb.")
+            sizes.append(_DRAWERS[type(drawn)](panel, drawn))
+            panel.suptitle(caption(drawn.headline, int(12.3 * sizes[-1][0])), fontsize=10)
+        figure.set_size_inches(sum(w for w, _ in sizes), max(h for _, h in sizes))
+    return figure
+
+
+def pictures_of(result: Result) -> list[tuple[str, Figure]]:
+    """For a page, which has the headline and an audit's boundaries elsewhere."""
+    if isinstance(result, Audit):
+        stages = {"The given labels": False, "The groups": True}
+        return [
+            (title, _alone(partial(plot_groups.draw_stage, after=after), result))
+            for title, after in stages.items()
+            if after or not result.searched
+        ]
+    more = pictures_of(result.groups) if isinstance(result, Comparison) else []
+    return [(result.headline, _alone(_DRAWERS[type(result)], result)), *more]
+
+
+def _alone(draw: Callable[[FigureBase, Any], Inches], result: Result) -> Figure:
+    with _style():
+        width, height = draw(figure := Figure(layout="constrained", dpi=150), result)
+        figure.set_size_inches(_ON_A_PAGE * width, max(_ON_A_PAGE * height, min(height, 4.5)))
+    return figure
+
+
+def _style() -> AbstractContextManager[None]:
+    return rc_context(
         {
             "text.parse_math": False,  # a column's name is text, dollar signs and all
             "text.usetex": False,
@@ -35,35 +84,7 @@ def plot(result: Result, *more: Result) -> Figure:
             "axes.spines.right": False,
             "legend.frameon": False,
         }
-    ):
-        figure = Figure(layout="constrained", dpi=130)
-        panels = figure.subfigures(1, len(results), squeeze=False)[0] if more else [figure]
-        sizes = []
-        for panel, drawn in zip(panels, results, strict=True):
-            match drawn:
-                case Fit():
-                    sizes.append(plot_lines.draw_fit(panel, drawn))
-                case Fits():
-                    sizes.append(plot_lines.draw_fits(panel, drawn))
-                case Choices():
-                    sizes.append(plot_lines.draw_choices(panel, drawn))
-                case Correlation():
-                    sizes.append(plot_lines.draw_correlation(panel, drawn))
-                case Split():
-                    sizes.append(plot_groups.draw_split(panel, drawn))
-                case Audit():
-                    sizes.append(plot_groups.draw_audit(panel, drawn))
-                case Comparison():
-                    sizes.append(plot_groups.draw_comparison(panel, drawn))
-                case Modes():
-                    sizes.append(plot_groups.draw_modes(panel, drawn))
-                case _:
-                    raise DataError(
-                        f"Cannot plot a {type(drawn).__name__}. Give the result of a verb."
-                    )
-            panel.suptitle(caption(drawn.headline, int(12.3 * sizes[-1][0])), fontsize=10)
-        figure.set_size_inches(sum(w for w, _ in sizes), max(h for _, h in sizes))
-    return figure
+    )
 
 
 @cache

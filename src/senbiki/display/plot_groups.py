@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -54,26 +55,17 @@ def draw_modes(figure: FigureBase, modes: Modes) -> Inches:
 
 
 def draw_audit(figure: FigureBase, audit: Audit) -> Inches:
-    kept = [pair for pair in audit.pairs if pair.kept]
-    removed = [pair for pair in reversed(audit.pairs) if not pair.kept]
-    pairs = (sorted(kept, key=lambda pair: -pair.pvalue) + removed)[:_MOST_PANELS]
+    pairs = audit.weakest_first[:_MOST_PANELS]
     rows = math.ceil(len(pairs) / _PANEL_COLUMNS)
     heights = [4.2, 0.3 + 1.6 * rows]
     upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
 
-    group_of = {label: g for g, members in enumerate(audit.members) for label in members}
-    groups = np.array([*(group_of[label] for label in audit.given), -1])[audit.view.pieces]
     planes = upper.subplots(1, 1 if audit.searched else 2, sharex=True, sharey=True, squeeze=False)
-    before, after = planes[0, [0, -1]]
-    names = [f"{g}: {counted(size, 'row')}" for g, size in enumerate(audit.sizes)]
-    if not audit.searched:
-        names = [f"{g}: {joined(members, 3)}" for g, members in enumerate(audit.members)]
-        _scatter(before, audit.view, audit.view.pieces, [str(label) for label in audit.given])
-        before.set_title(f"Before: {counted(len(audit.given), 'label')}", loc="left")
-        after.set_title(f"After: {counted(audit.k, 'group')}", loc="left")
-    _scatter(after, audit.view, groups, names)
-    before.set_ylabel(caption(audit.view.axes[1], 50))
+    for axes, after in zip(planes[0, ::-1], (True, False), strict=False):
+        _stage(axes, audit, after)
+    planes[0, 0].set_ylabel(caption(audit.view.axes[1], 50))
 
+    group_of = _group_of(audit)
     for place, pair in enumerate(pairs, 1):
         axes = lower.add_subplot(rows, min(len(pairs), _PANEL_COLUMNS), place)
         ends = [colour(group_of[side[0]], audit.k) for side in (pair.first, pair.second)]
@@ -83,11 +75,35 @@ def draw_audit(figure: FigureBase, audit: Audit) -> Inches:
         axes.set(xticks=[0, 1])
     if pairs:
         which = "each boundary" if len(pairs) == len(audit.pairs) else f"{len(pairs)} boundaries"
-        key = "kept in colour, removed in grey; " * bool(removed)
+        key = "kept in colour, removed in grey; " * any(not pair.kept for pair in pairs)
         lower.suptitle(
             f"The score at {which}, pooled: {key}the palest rows belong to other groups", fontsize=9
         )
     return 7.5 if audit.searched else 10.0, sum(heights) + 0.4
+
+
+def draw_stage(figure: FigureBase, audit: Audit, after: bool) -> Inches:
+    _stage(axes := figure.subplots(), audit, after)
+    axes.set_ylabel(caption(audit.view.axes[1], 50))
+    return 5.2, 4.2
+
+
+def _group_of(audit: Audit) -> dict[Any, int]:
+    return {label: g for g, members in enumerate(audit.members) for label in members}
+
+
+def _stage(axes: Axes, audit: Audit, after: bool) -> None:
+    """The rows by their given labels, or by the groups that these were merged into."""
+    if not after:
+        _scatter(axes, audit.view, audit.view.pieces, [str(label) for label in audit.given])
+        axes.set_title(f"Before: {counted(len(audit.given), 'label')}", loc="left")
+        return
+    groups = np.array([*map(_group_of(audit).get, audit.given), -1])[audit.view.pieces]
+    names = [f"{g}: {counted(size, 'row')}" for g, size in enumerate(audit.sizes)]
+    if not audit.searched:
+        names = [f"{g}: {joined(members, 3)}" for g, members in enumerate(audit.members)]
+        axes.set_title(f"After: {counted(audit.k, 'group')}", loc="left")
+    _scatter(axes, audit.view, groups, names)
 
 
 def draw_comparison(figure: FigureBase, comparison: Comparison) -> Inches:

@@ -4,28 +4,21 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from senbiki.core.arrays import Floats
-from senbiki.core.errors import DataError
+from senbiki.core.arrays import Floats, length
+from senbiki.core.errors import Undetermined
 from senbiki.core.phrases import counted, number
-from senbiki.fitting.curve import Curve, Model, lengths
+from senbiki.fitting.curve import Curve, Model
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
+from senbiki.tables.deferred import Deferred, PerRow
 
 
 def require_rows(rows: Observations, count: int) -> None:
     if len(rows) < count:
-        raise DataError(
+        raise Undetermined(
             f"A model with {counted(count, 'parameter')} needs as many complete rows, and there "
             f"are only {len(rows):,}. Add more, or simplify the model."
         )
-
-
-def length(values: Floats) -> float:
-    """Even where the squares would overflow or vanish."""
-    square = float(np.vdot(values, values))
-    return math.sqrt(square) if 1e-250 < square < 1e250 else float(lengths(values[None])[0])
 
 
 def total_scatter(y: Floats, weights: Floats | None) -> float:
@@ -51,7 +44,7 @@ def assemble(
     model: Model,
     theta: Floats,
     root: Floats,
-    residuals: Floats,
+    residuals: PerRow,
     scatter: float,
     total: float,
     *,
@@ -74,7 +67,9 @@ def assemble(
     else:
         found, user_root = model.for_user(theta, root)
         values, errors = found.tolist(), [math.hypot(*row) for row in user_root.tolist()]
-    unweighted = length(residuals) if rows.weighted and not rows.relative else scatter
+    unweighted = scatter
+    if rows.weighted and not rows.relative:
+        unweighted = residuals.length if isinstance(residuals, Deferred) else length(residuals)
     r = math.sqrt(1 - (scatter / total) ** 2) if dof and 0 < total >= scatter else math.nan
     if rows.width == 1 and "slope" in model.names:
         r = math.copysign(r, values[model.names.index("slope")])
@@ -89,7 +84,7 @@ def assemble(
         "params": dict(zip(model.names, values, strict=True)),
         "stderr": dict(zip(model.names, errors, strict=True)),
         "curve": Curve(model, theta, root),
-        "residuals": rows.data.source.by_input_row(residuals),
+        "row_residuals": rows.data.source.by_input_row(residuals),
         "rss": unweighted * unweighted * rows.top_weight,
         "chi2": None if rows.sigma is None else (scatter / rows.sigma) * (scatter / rows.sigma),
         "r": r,

@@ -9,6 +9,7 @@ from scipy import special
 from senbiki.core.arrays import Floats
 from senbiki.core.phrases import number, p_phrase
 from senbiki.core.tails import two_sided
+from senbiki.tables.deferred import largest_of
 
 if TYPE_CHECKING:
     from senbiki.fitting.result import Fit
@@ -102,9 +103,8 @@ def _outlier(left: Floats, leverage: Floats, dof: int, fit: "Fit", size: float) 
     others = math.sqrt(max(left @ left - squares[worst], 0) / (dof - 1))
     distance, where, count = math.sqrt(squares[worst]), _row(fit, worst), left.size
     if count < fit.inputs.rows and fit.weights is None:
-        worst = int(np.nanargmax(np.abs(fit.residuals)))
-        distance, where = abs(fit.residuals[worst]) / size, f"data row {worst + 1:,}"
-        count = fit.inputs.rows
+        distance, worst = largest_of(fit.row_residuals)
+        distance, where, count = distance / size, f"data row {worst + 1:,}", fit.inputs.rows
     if count * two_sided(distance, others, dof - 1) > _LEVEL:
         return None
     far = (

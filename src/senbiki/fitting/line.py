@@ -8,10 +8,11 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, frozen
 from senbiki.core.doubled import two_sum
-from senbiki.core.errors import DataError
+from senbiki.core.errors import Undetermined
 from senbiki.core.kernel import fused_multiply_add, kernel, summing_kernel
 from senbiki.core.moments import Moments
-from senbiki.tables.chunks import Chunk
+from senbiki.tables.chunks import Chunk, added
+from senbiki.tables.deferred import PerRow
 from senbiki.tables.gather import Data
 
 
@@ -29,7 +30,7 @@ class Pairs:
 
     @classmethod
     def of(cls, data: Data, weigh: Callable[[Floats], Floats] | None = None) -> "Pairs":
-        x, y, *_ = map(sorted, data.source.head(5).columns().tolist())
+        x, y, *_ = map(sorted, data.source.glance().tolist())
         middle = len(x) // 2
         return cls(data, (x[middle] / data.units[0], y[middle] / data.units[1]), weigh)
 
@@ -43,13 +44,14 @@ class Pairs:
         return x, y, np.square(self.weigh(chunk.column(2)))
 
     def moments(self) -> Moments:
-        parts = self.data.source.map(lambda chunk: Moments.of_pair(*self.read(chunk), self.anchor))
-        return Moments.merged(parts)
+        return self.data.source.fold(
+            lambda chunk: Moments.of_pair(*self.read(chunk), self.anchor), Moments.__add__
+        )
 
     def require_varying(self, moments: Moments, j: int) -> None:
         if not moments.scatter[j, j] > 0:
             name = self.data.axes[j].name
-            raise DataError(
+            raise Undetermined(
                 f"{name!r} does not vary: it is constant over all {len(self.data.source):,} rows. "
                 f"Measure at two or more values of {name!r}, or choose another column."
             )
@@ -88,23 +90,25 @@ class Line:
         return math.hypot(lever, 1 / math.sqrt(self.weight))
 
 
-def solve_line(pairs: Pairs, first: Moments) -> tuple[Line, Floats]:
-    """The line, and the residual of each usable row. `first` is `pairs.moments()`."""
+def solve_line(pairs: Pairs, first: Moments) -> tuple[Line, PerRow]:
+    """The line, and each usable row's residual in the units of y. `first` is `pairs.moments()`."""
     pairs.require_varying(first, 0)
     (x_scatter, cross), (_, y_scatter) = first.scatter.tolist()
     centre, mean_y = first.mean.tolist()
     slope = cross / x_scatter
     level = mean_y - slope * centre
-    residuals = np.empty(len(pairs.data.source))
+    rough, y_unit = level, pairs.data.units[1]
 
-    def residual_sums(chunk: Chunk) -> tuple[float, float, float]:
+    def residual_sums(chunk: Chunk, out: Floats) -> tuple[float, ...]:
         x, y, weights = pairs.read(chunk)
-        out = residuals[chunk.span]
-        _residuals(x, y, *pairs.anchor, level, slope, out)
-        return _sums(x, pairs.anchor[0], centre, out, weights)
+        _residuals(x, y, *pairs.anchor, rough, slope, out)
+        sums = _sums(x, pairs.anchor[0], centre, out, weights)
+        if y_unit != 1:
+            out *= y_unit
+        return sums
 
     # What the first line missed is the line through its residuals.
-    total, cross, squares = map(sum, zip(*pairs.data.source.map(residual_sums), strict=True))
+    residuals, (total, cross, squares) = pairs.data.source.fill_in(residual_sums, added)
     rest = cross / x_scatter
     level += total / first.weight - rest * centre
     misfit = max(squares - total * total / first.weight - rest * cross, 0.0)

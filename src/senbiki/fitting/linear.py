@@ -3,19 +3,21 @@
 Where floats would lose digits, both are made again in doubled precision.
 """
 
+import operator
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial
 
 import numpy as np
 
 from senbiki.core import doubled
 from senbiki.core.arrays import Floats, power_of_two
-from senbiki.core.errors import DataError
+from senbiki.core.errors import Undetermined
 from senbiki.core.phrases import quoted
 from senbiki.core.threads import serial_blas
 from senbiki.fitting.design import Design
 from senbiki.fitting.observations import Observations
 from senbiki.tables.chunks import Chunk
+from senbiki.tables.deferred import PerRow
 
 # Below this much work the doubled sums cost next to nothing.
 _LITTLE_WORK = 100_000
@@ -37,7 +39,7 @@ class Solution:
     root: Floats
     params: Floats
     errors: Floats
-    residuals: Floats
+    residuals: PerRow
     scatter: float
     total: float
 
@@ -58,7 +60,7 @@ class _Passes:
     def solve(self) -> Solution | None:
         """None if floats are not enough."""
         design, source, size = self.design, self.rows.data.source, self.design.size
-        gram = reduce(doubled.total, source.map(self._products))
+        gram = source.fold(self._products, doubled.total)
         swept = gram.copy()
         if (failed := doubled.eliminate(swept, self._floors(gram[0]))) >= 0:
             if self.exact:
@@ -72,8 +74,7 @@ class _Passes:
         ):
             return None
 
-        residuals = np.empty(len(source))
-        sums = np.sum(source.map(lambda chunk: self._residuals(chunk, theta, residuals)), axis=0)
+        residuals, sums = source.fill_in(partial(self._residuals, theta), operator.add)
         step = inverse[0] @ sums[:-1]
         misfit = max(sums[-1] - step @ sums[:-1], 0)
         theta = doubled.total(theta, np.array([step, 0 * step])) * self.unit
@@ -87,7 +88,7 @@ class _Passes:
             root=_root(inverse[0]),
             params=design.coefficients(theta),
             errors=np.sqrt(covariance[0].diagonal()) * sizes,
-            residuals=residuals * self.unit if self.unit != 1 else residuals,
+            residuals=residuals,
             scatter=float(np.sqrt(misfit)) * self.unit,
             total=float(np.sqrt(max(total, 0))) * self.unit,
         )
@@ -113,12 +114,13 @@ class _Passes:
         gram[0, -1] = gram[0, :, -1] = np.r_[y @ terms, y @ y]
         return gram
 
-    def _residuals(self, chunk: Chunk, theta: Floats, out: Floats) -> Floats:
+    def _residuals(self, theta: Floats, chunk: Chunk, out: Floats) -> Floats:
         """Fills `out`; returns what is left for the terms to explain, then the sum of squares."""
         (terms, y), weights = self._read(chunk), self.rows.weights_of(chunk)
         if self.exact:
             doubled.subtract_products(terms, theta, y)
-        out[chunk.span] = residuals = y[0] if self.exact else y - terms @ theta[0]
+        residuals = y[0] if self.exact else y - terms @ theta[0]
+        np.multiply(residuals, self.unit, out=out)
         weighted = residuals if weights is None else residuals * weights * weights
         left = np.zeros(self.design.size) if self.exact else weighted @ terms
         return np.r_[left, weighted @ residuals]
@@ -132,10 +134,10 @@ class _Passes:
             )
         return squares * _ROUNDING**2
 
-    def _collinear(self, term: int, parts: Floats, gram: Floats) -> DataError:
+    def _collinear(self, term: int, parts: Floats, gram: Floats) -> Undetermined:
         design, x = self.design, self.design.axes[0].name
         if design.degree is not None:
-            return DataError(
+            return Undetermined(
                 f"A degree-{design.degree} fit needs {design.size} distinct values of {x!r}, and "
                 f"the data have too few. Lower the degree, or measure at more values of {x!r}."
             )
@@ -143,10 +145,10 @@ class _Passes:
         shares = np.abs(parts) * np.sqrt(gram.diagonal()[:term])
         others = [names[j] for j in np.flatnonzero(shares > 1e-7 * np.sqrt(gram[term, term]))]
         if not any(others):
-            return DataError(
+            return Undetermined(
                 f"{names[term]!r} does not vary. Leave it out, or choose another column."
             )
-        return DataError(
+        return Undetermined(
             f"The columns {quoted([*filter(None, others), names[term]])} are collinear: the last "
             "follows from the others. Leave one out, or give a penalty."
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from senbiki.core.arrays import Floats, Ints
+from senbiki.core.arrays import Floats, Ints, runs_of
 from senbiki.core.errors import DataError
 from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import counted, listed, p_phrase, probability, with_error
@@ -37,6 +37,7 @@ class Fits(Result, Mapping[Any, Fit]):
     pvalue: float | None = None
     verdict: str | None = None
     labels: Ints | None = None
+    seed: int = 0
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
@@ -127,12 +128,9 @@ class Fits(Result, Mapping[Any, Fit]):
 
 def parts_of(rows: Observations) -> dict[Any, Ints]:
     """For each key, its places among the usable rows."""
-    labels, source = rows.data.labels, rows.data.source
-    assert labels is not None
-    codes = source.head(len(source)).labels
-    order = np.argsort(codes, kind="stable")
-    ends = np.cumsum(np.bincount(codes, minlength=len(labels.names)))
-    return dict(zip(labels.names, np.split(order, ends[:-1]), strict=True))
+    assert rows.data.labels is not None
+    names = rows.data.labels.names
+    return dict(zip(names, runs_of(rows.data.held.whole.labels, len(names)), strict=True))
 
 
 def fit_each(
@@ -161,4 +159,4 @@ def joined_residuals(
     residuals = np.full(len(rows), np.nan)
     for key, fit in fits.items():
         residuals[parts[key]] = fit.residuals
-    return rows.data.source.by_input_row(residuals)
+    return rows.data.held.by_input_row(residuals)

@@ -17,7 +17,8 @@ from senbiki.tables.gather import Data
 class Observations:
     """`data` holds `width` x columns, y, then σ or a weight if `weighted`, then σ of x if any.
 
-    `sigma` is the least σ, or None if the errors are not known.
+    `sigma` is the least σ, or None if the errors are not known. `top_weight` is the greatest
+    relative weight, which counts as 1.
     """
 
     data: Data
@@ -25,14 +26,16 @@ class Observations:
     sigma: float | None = None
     weighted: bool = False
     relative: bool = False
+    top_weight: float = 1.0
 
     @classmethod
     def of(
         cls, data: Data, width: int, sigma: float | None, weighted: bool, relative: bool
     ) -> "Observations":
         if weighted and not relative:
-            sigma = float(min(data.source.map(lambda chunk: chunk.column(width + 1).min())))
-        return cls(data, width, sigma, weighted, relative)
+            sigma = data.source.extent(width + 1)[0]
+        top = data.source.extent(width + 1)[1] if relative else 1.0
+        return cls(data, width, sigma, weighted, relative, top)
 
     def __len__(self) -> int:
         return self.data.inputs.rows
@@ -40,13 +43,6 @@ class Observations:
     @property
     def y_axis(self) -> Axis:
         return self.data.axes[self.width]
-
-    @cached_property
-    def top_weight(self) -> float:
-        """The greatest relative weight, which counts as 1."""
-        if not self.relative:
-            return 1.0
-        return float(max(self.data.source.map(lambda chunk: chunk.column(self.width + 1).max())))
 
     def scaled(self, spreads: Floats) -> Floats:
         """What residuals are multiplied by, given the column of σ or of weights; at most 1."""
@@ -57,7 +53,7 @@ class Observations:
 
     @cached_property
     def _copy(self) -> Floats:
-        return self.data.source.head(len(self)).columns()
+        return self.data.held.whole.columns()
 
     @property
     def columns(self) -> Floats:
@@ -81,14 +77,15 @@ class Observations:
 
     @cached_property
     def points(self) -> Points:
-        return pick_points(self.data, vars(self).get("_copy"))
+        return pick_points(self.data)
 
     def among(self, rows: Ints) -> "Observations":
         """Some of the usable rows, as a table of their own."""
         data, values = self.data, self._copy.take(rows, axis=1)
-        origins = rows if data.source.usable is None else data.source.usable[rows]
+        origins = data.held.whole.input_rows(rows)
         inputs = Inputs(data.inputs.columns, rows.size)
         own = Data(Source(values.T), data.axes, data.units, None, inputs)
-        part = Observations(own, self.width, self.sigma, self.weighted, self.relative)
+        top = values[self.width + 1].max() if self.relative else 1.0
+        part = Observations(own, self.width, self.sigma, self.weighted, self.relative, top)
         vars(part).update(_copy=values, points=Points(data.axes, frozen(values), origins))
         return part

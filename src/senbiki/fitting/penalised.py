@@ -1,22 +1,24 @@
 """Ridge, lasso and elastic net, from each fold's moments alone."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from senbiki.core.arrays import Floats
+from senbiki.core.arrays import Floats, length
 from senbiki.core.draws import Purpose, uniform_by_row
 from senbiki.core.errors import DataError
 from senbiki.core.kernel import kernel
 from senbiki.core.moments import Moments
 from senbiki.core.threads import serial_blas
-from senbiki.fitting.assemble import assemble, length
+from senbiki.fitting.assemble import assemble
 from senbiki.fitting.catalogue import PENALTIES
 from senbiki.fitting.design import Design
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
-from senbiki.tables.chunks import Chunk
+from senbiki.tables.chunks import Chunk, added
 
 _FOLDS = 5
 _STRENGTHS = 100
@@ -35,8 +37,8 @@ def fit_penalised(
             f"This needs {2 * folds} rows. Add more{', or give a strength' * (folds > 1)}."
         )
 
-    def fold_moments(chunk: Chunk) -> list[Moments]:
-        both = np.empty((chunk.rows.size, design.size + 1))
+    def fold_moments(chunk: Chunk) -> Sequence[Moments]:
+        both = np.empty((len(chunk), design.size + 1))
         both[:, :-1] = design.terms(chunk.matrix(width=rows.width))
         both[:, -1], weights = chunk.column(rows.width) / unit, rows.weights_of(chunk)
         # Each five rows in turn are dealt to the five folds, so that none is left short.
@@ -48,19 +50,12 @@ def fit_penalised(
         ]
 
     with serial_blas():
-        parts = list(map(Moments.merged, zip(*source.map(fold_moments), strict=True)))
+        parts = list(source.fold(fold_moments, added))
         whole = Moments.merged(parts)
         net = _Net(whole, design.intercept, PENALTIES[penalty], unit)
         chosen = _cross_validated(net, parts) if strength is None else strength
         theta = net.path(whole, np.array([chosen]), tolerance=1e-13)[0, 1 - first :] * unit
-        residuals = np.concatenate(
-            source.map(
-                lambda c: c.column(rows.width) - design.values(theta, c.matrix(width=rows.width).T)
-            )
-        )
-    weighted = (
-        np.concatenate(source.map(rows.weights_of)) * residuals if rows.weighted else residuals
-    )
+        residuals, scatter = source.fill_in(partial(_residuals, design, rows, theta), math.hypot)
     how = "chosen by five-fold cross-validation" if strength is None else "as given"
     return assemble(
         rows,
@@ -68,7 +63,7 @@ def fit_penalised(
         theta,
         np.full((design.size, 1), np.nan),
         residuals,
-        length(weighted),
+        scatter,
         math.sqrt(whole.scatter[-1, -1]) * unit,
         dof=max(len(rows) - np.count_nonzero(theta), 1),
         chi2=None,
@@ -77,6 +72,14 @@ def fit_penalised(
         method=f"penalised least squares, with the strength {how}",
         basis="none: a penalty biases the values towards zero",
     )
+
+
+def _residuals(
+    design: Design, rows: Observations, theta: Floats, chunk: Chunk, out: Floats
+) -> float:
+    out[:] = chunk.column(rows.width) - design.values(theta, chunk.matrix(width=rows.width).T)
+    weights = rows.weights_of(chunk)
+    return length(out if weights is None else out * weights)
 
 
 class _Net:

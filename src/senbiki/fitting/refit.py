@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from senbiki.core.arrays import Bools, Floats, Ints
+from senbiki.core.arrays import Bools, Floats, Ints, length
 from senbiki.core.errors import DataError
 from senbiki.core.progress import report
 from senbiki.fitting import robust
-from senbiki.fitting.assemble import assemble, length, total_scatter
+from senbiki.fitting.assemble import assemble, total_scatter
 from senbiki.fitting.curve import Model
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.orthogonal import Tangents, orthogonal
@@ -79,7 +79,7 @@ def refitted(
 
 def _kept(rows: Observations) -> Ints | slice:
     """The places of the result's points among the usable rows."""
-    usable, kept = rows.data.source.usable, rows.points.rows
+    usable, kept = rows.data.held.usable, rows.points.rows
     if kept.size == len(rows):
         return slice(None)
     return kept if usable is None else np.searchsorted(usable, kept)

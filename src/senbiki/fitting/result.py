@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError, require_choice, require_fraction
@@ -28,6 +28,7 @@ from senbiki.fitting.checks import check_residuals
 from senbiki.fitting.curve import Curve
 from senbiki.fitting.inversion import inverted
 from senbiki.fitting.points import Points
+from senbiki.tables.deferred import PerRow
 from senbiki.tables.indicators import Indicator
 from senbiki.tables.placing import placed
 
@@ -53,7 +54,7 @@ class Fit(Result):
     noise: float
     sigma_given: bool
     dof: int
-    residuals: Floats
+    row_residuals: PerRow
     rss: float
     chi2: float | None
     r: float
@@ -68,6 +69,12 @@ class Fit(Result):
     profile: Callable[[float], list[Interval]] | None = None
     readers: Mapping[str, Indicator] = field(default_factory=dict)
     estimates: tuple[Estimate, ...] = ()
+    seed: int = 0
+
+    @property
+    def residuals(self) -> Floats:
+        """One for each input row."""
+        return np.asarray(self.row_residuals)
 
     @cached_property
     def root(self) -> Floats:
@@ -118,7 +125,7 @@ class Fit(Result):
             for name, value in self.params.items()
         }
 
-    def predict(self, x: ArrayLike) -> Floats:
+    def predict(self, x: Any) -> Floats:
         """The model at `x`: values of the kind that was fitted, or a frame with the x columns."""
         columns, shape = placed(x, self.points.axes[: self.width], self.readers)
         return self.curve(columns).reshape(shape)[()] + self.points.axes[self.width].offset
@@ -212,8 +219,8 @@ class Fit(Result):
             Fact("x_unit", self.points.axes[0].unit),
         ]
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
-        return {"residual": self.residuals}
+    def per_row(self) -> dict[str, PerRow]:
+        return {"residual": self.row_residuals}
 
     def _grid(self, ends: Mapping[str, Interval], pvalues: Mapping[str, float]) -> Grid:
         if self.penalty:

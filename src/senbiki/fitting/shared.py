@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from senbiki.core.arrays import Bools, Floats, Ints
+from senbiki.core.arrays import Bools, Floats, Ints, length
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import p_phrase, quoted
 from senbiki.core.tails import chi2_tail
-from senbiki.fitting.assemble import length
 from senbiki.fitting.covariance import undetermined
 from senbiki.fitting.descent import Task, descend
 from senbiki.fitting.many import Fits, joined_residuals

@@ -14,6 +14,7 @@ from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
 from senbiki.tables.chunks import Source
 from senbiki.tables.columns import Axis
+from senbiki.tables.deferred import PerRow
 from senbiki.tables.gather import Data
 
 _BARE_AXES = Axis("x"), Axis("y")
@@ -38,11 +39,9 @@ def fit_line(rows: Observations) -> Fit:
     return _of_line(rows, *solve_line(pairs, pairs.moments()))
 
 
-def _of_line(rows: Observations, line: Line, residuals: Floats) -> Fit:
+def _of_line(rows: Observations, line: Line, residuals: PerRow) -> Fit:
     data = rows.data
     (x_axis, y_axis), (x_unit, y_unit) = data.axes[:2], data.units[:2]
-    if y_unit != 1:
-        residuals *= y_unit
     slope, width = line.slope + line.slope_rest, math.sqrt(line.x_scatter)
     zero = -x_axis.offset / x_unit
     params = slope * y_unit / x_unit, line.height(zero) * y_unit + y_axis.offset

@@ -55,7 +55,7 @@ def fit_two_lines(rows: Observations, fit: Callable[[Observations], Fit], seed: 
         cautions=(caution,) * (verdict != "separate"),
         verdict=verdict,
         pvalue=pvalue,
-        labels=rows.data.source.by_input_row(second.astype(np.int64), -1),
+        labels=rows.data.held.by_input_row(second.astype(np.int64), -1),
     )
 
 

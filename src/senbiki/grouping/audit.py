@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.core.errors import DataError
@@ -12,16 +11,18 @@ from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import counted, number, probability
 from senbiki.core.result import Result
 from senbiki.core.threads import serial_blas
-from senbiki.grouping.boundary import Boundary, describe, joined
+from senbiki.grouping.boundary import Boundary, described, joined
 from senbiki.grouping.cautions import cautions
-from senbiki.grouping.cloud import build_cloud
+from senbiki.grouping.cloud import Cloud, Group, build_cloud
 from senbiki.grouping.evidence import Settings
 from senbiki.grouping.judge import Judge
 from senbiki.grouping.medians import group_medians
-from senbiki.grouping.merging import Merger
+from senbiki.grouping.merging import Decision, Merger
 from senbiki.grouping.prediction import Predictor
 from senbiki.grouping.terrain import Terrain
 from senbiki.grouping.view import View, flat_view
+from senbiki.tables.agenda import Agenda
+from senbiki.tables.deferred import PerRow
 from senbiki.tables.gather import Data
 
 _SHOWN_COLUMNS = 6
@@ -38,7 +39,7 @@ class Audit(Result):
     given labels are the groups' own numbers.
     """
 
-    labels: Ints
+    row_labels: PerRow
     members: tuple[tuple[Any, ...], ...]
     pairs: tuple[Boundary, ...]
     sizes: tuple[int, ...]
@@ -50,6 +51,15 @@ class Audit(Result):
     searched: bool = False
 
     @property
+    def labels(self) -> Ints:
+        return np.asarray(self.row_labels)
+
+    @property
+    def confounded(self) -> tuple[Boundary, ...]:
+        """The boundaries kept although no batch holds both sides."""
+        return tuple(pair for pair in self.pairs if pair.kept and pair.confounded)
+
+    @property
     def k(self) -> int:
         return len(self.members)
 
@@ -57,6 +67,12 @@ class Audit(Result):
     def undecided(self) -> tuple[Boundary, ...]:
         """The boundaries removed only for lack of rows."""
         return tuple(pair for pair in self.pairs if pair.verdict == "undecided")
+
+    @property
+    def weakest_first(self) -> list[Boundary]:
+        """Those kept, from the most doubtful; then those removed, from the last."""
+        kept = sorted((pair for pair in self.pairs if pair.kept), key=lambda pair: -pair.pvalue)
+        return kept + [pair for pair in reversed(self.pairs) if not pair.kept]
 
     def predict(self, X: Any) -> Ints:
         """The group of each new row, or −1 for a row with a missing value.
@@ -102,6 +118,15 @@ class Audit(Result):
             text += (
                 f" Of {removed} removed, {len(self.undecided)} {verb} undecided for lack of rows."
             )
+        unshown = sum(bool(pair.kept and pair.batch_note) for pair in self.pairs) - len(
+            self.confounded
+        )
+        for count, doubt in (
+            (len(self.confounded), "confounded with the batch"),
+            (unshown, "not shown within batches"),
+        ):
+            if count:
+                text += f" Of the boundaries kept, {count} {'is' if count == 1 else 'are'} {doubt}."
         return text
 
     def findings(self) -> list[Fact]:
@@ -119,13 +144,12 @@ class Audit(Result):
             Fact("profile", self.profile(), "Groups, with their medians", self._profile_grid()),
             Fact("pairs", self.pairs, "Boundaries", self._pairs_grid() if self.pairs else None),
             Fact("undecided", self.undecided),
+            Fact("confounded", self.confounded),
             Fact(None, None, title, picture),
             *(
-                Fact(
-                    None, None, "note", f"{joined(pair.first)} | {joined(pair.second)}: {pair.note}"
-                )
+                Fact(None, None, "note", f"{pair.between}: {note}")
                 for pair in self.pairs[:_SHOWN_BOUNDARIES]
-                if pair.note
+                for note in filter(None, (pair.note, pair.batch_note))
             ),
             Fact(
                 "noise", noise, "noise", f"{counted(noise, 'row')} labelled −1" if noise else None
@@ -133,8 +157,8 @@ class Audit(Result):
             *self.settings.facts(),
         ]
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
-        return {"group": self.labels}
+    def per_row(self) -> dict[str, PerRow]:
+        return {"group": self.row_labels}
 
     def _profile_grid(self) -> Grid:
         more = ["…"] * (len(self.columns) > _SHOWN_COLUMNS)
@@ -150,18 +174,21 @@ class Audit(Result):
     def _pairs_grid(self) -> Grid:
         rows = [
             [
-                f"{joined(pair.first)} | {joined(pair.second)}",
+                pair.between,
                 f"{'kept' if pair.kept else 'removed'}: {pair.verdict}",
                 probability(pair.pvalue),
                 number(pair.level, 2),
                 f"{pair.depth:.0%}",
+                *filter(None, [pair.within_batches]),
                 f"needs {pair.rows_needed:,} rows" if pair.rows_needed else pair.carried_by,
             ]
             for pair in self.pairs[:_SHOWN_BOUNDARIES]
         ]
+        batches = ["within batches"] * (self.pairs[0].batches is not None)
+        header = ["between", "verdict", "p", "level", "depth", *batches, "carried by"]
         if len(rows) < len(self.pairs):
-            rows.append([f"and {len(self.pairs) - len(rows):,} more", *[""] * 5])
-        return Grid(["between", "verdict", "p", "level", "depth", "carried by"], rows)
+            rows.append([f"and {len(self.pairs) - len(rows):,} more", *[""] * (len(header) - 1)])
+        return Grid(header, rows)
 
 
 def audit_groups(data: Data, settings: Settings, terrain: Terrain | None = None) -> Audit:
@@ -171,30 +198,43 @@ def audit_groups(data: Data, settings: Settings, terrain: Terrain | None = None)
         raise DataError(f"Every row of {data.labels.column!r} is noise (−1). Label some groups.")
     with serial_blas():
         cloud = build_cloud(data.source, len(names), settings.seed, terrain)
-        judge = Judge(cloud, settings)
-        owners, kept, removed = Merger(judge).run()
-        pairs = tuple(describe(decision, judge, data) for decision in kept + removed)
+        agenda = Agenda(data.source)
+        judge = Judge(cloud, settings, agenda=agenda)
+
+        def attempt() -> tuple[Ints, list[Decision], list[Decision], Floats]:
+            owners, kept, removed = Merger(judge).run()
+            return owners, kept, removed, group_medians(cloud, *_groups(cloud, owners), agenda)
+
+        owners, kept, removed, medians = agenda.settled(attempt)
+        pairs = described(kept + removed, judge, data)
         curved = any(decision.evidence.curved for decision in kept)
         view = flat_view(cloud, data.inputs.columns, owners, curved)
-    groups = [tuple(np.flatnonzero(owners == owner).tolist()) for owner in np.unique(owners)]
-    groups.sort(key=cloud.size, reverse=True)
-    group_of_piece = np.full(len(names) + 1, -1)
-    for g, group in enumerate(groups):
-        group_of_piece[list(group)] = g
-    labels = np.concatenate(data.source.map(lambda chunk: group_of_piece[chunk.labels]))
+    groups, group_of_piece = _groups(cloud, owners)
     pieces = cloud.sample.pieces
     firm = pieces >= 0 if curved else None
     offsets = [float(axis.offset) for axis in data.axes]
     return Audit(
         inputs=data.inputs,
         cautions=tuple(cautions(cloud, data)),
-        labels=data.source.by_input_row(labels, -1),
+        row_labels=data.source.per_row(
+            lambda chunk: group_of_piece[chunk.labels], -1, by_label=True
+        ),
         members=tuple(tuple(names[piece] for piece in group) for group in groups),
         pairs=pairs,
         sizes=tuple(map(cloud.size, groups)),
-        medians=frozen(group_medians(cloud, groups, group_of_piece) + offsets),
+        medians=frozen(medians + offsets),
         given=names,
         settings=settings,
         view=view,
         predictor=Predictor(data.axes, cloud.space, cloud.tamed, pieces, firm, group_of_piece),
     )
+
+
+def _groups(cloud: Cloud, owners: Ints) -> tuple[list[Group], Ints]:
+    """By falling size; and each piece's group, then −1 for noise."""
+    groups = [tuple(np.flatnonzero(owners == owner).tolist()) for owner in np.unique(owners)]
+    groups.sort(key=cloud.size, reverse=True)
+    group_of_piece = np.full(owners.size + 1, -1)
+    for g, group in enumerate(groups):
+        group_of_piece[list(group)] = g
+    return groups, group_of_piece

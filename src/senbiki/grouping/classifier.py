@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senbiki.core.arrays import Bools, Floats, Ints, frozen
+from senbiki.core.arrays import Bools, Floats, Ints, frozen, runs_of
 from senbiki.core.kernel import summing_kernel
 from senbiki.core.moments import Moments
-from senbiki.grouping.sample import rows_by_piece
 
 # Student's t: under normal tails, the widest group would claim every other's outliers.
 _TAIL_DOF = 10
@@ -42,7 +41,7 @@ class Classifier:
 
 def fit_classifier(points: Floats, groups: Ints, firm: Bools | None = None) -> Classifier:
     """Rows of group −1 are ignored. Patches are halved until the `firm` rows come out right."""
-    members = rows_by_piece(groups, groups.max() + 1)
+    members = runs_of(groups, groups.max() + 1)
     patches = [(rows, Moments.of(points[rows])) for rows in members if rows.size]
     # A group's own shape counts once it has about as many rows as a covariance has entries.
     width = points.shape[1]

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints
+from senbiki.core.arrays import Floats, Ints, runs_of
 from senbiki.core.moments import Moments
-from senbiki.grouping.sample import Sample, draw_sample, rows_by_piece
+from senbiki.grouping.sample import Sample, draw_sample
 from senbiki.grouping.space import Space, build_space
 from senbiki.grouping.terrain import Terrain
-from senbiki.tables.chunks import Source
+from senbiki.tables.chunks import Chunked, Source
 
 # A piece is the rows with one given label; a group is some pieces.
 Group = tuple[int, ...]
@@ -22,7 +22,7 @@ class Cloud:
     `precision` inverts the covariance pooled over all pieces, and measures every distance.
     """
 
-    source: Source
+    source: Chunked
     sample: Sample
     space: Space
     points: Floats
@@ -52,7 +52,7 @@ class Cloud:
 
 
 def build_cloud(
-    source: Source, piece_count: int, seed: int, terrain: Terrain | None = None
+    source: Chunked, piece_count: int, seed: int, terrain: Terrain | None = None
 ) -> Cloud:
     """`terrain`, from an earlier cloud of the same table, saves searching it again."""
     return _cloud_of(source, draw_sample(source, piece_count, seed), seed, terrain)
@@ -64,8 +64,8 @@ def recut(cloud: Cloud, rows: Ints, pieces: Ints, terrain: Terrain | None = None
     return _cloud_of(Source(sample.values, pieces), sample, cloud.space.seed, terrain)
 
 
-def _cloud_of(source: Source, sample: Sample, seed: int, terrain: Terrain | None) -> Cloud:
-    members = rows_by_piece(sample.pieces, sample.sizes.size - 1)
+def _cloud_of(source: Chunked, sample: Sample, seed: int, terrain: Terrain | None) -> Cloud:
+    members = runs_of(sample.pieces, sample.sizes.size - 1)
     space, points, tamed = build_space(sample, members, seed)
     moments = [Moments.of(tamed[rows]) for rows in members]
     scatter = np.sum([part.scatter for part in moments], axis=0)

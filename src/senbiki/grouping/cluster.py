@@ -12,23 +12,31 @@ from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.evidence import Settings
 from senbiki.grouping.prediction import Predictor
 from senbiki.grouping.search import Search
+from senbiki.tables.chunks import Chunk, Chunked
 from senbiki.tables.gather import Data
+from senbiki.tables.labels import as_labels
 
 
 def find_groups(data: Data, settings: Settings) -> Audit:
+    rows = len(data.source)
     with serial_blas():
-        whole = data.labelled(np.zeros(len(data.source), dtype=np.int64))
-        cloud = build_cloud(whole.source, 1, settings.seed)
+        whole = data.source.labelled(
+            lambda chunk: np.zeros(len(chunk), np.int64), np.array([0, rows])
+        )
+        cloud = build_cloud(whole, 1, settings.seed)
         search = Search(cloud, settings)
         pieces = search.run()
         numbers = np.arange(pieces.max() + 1)
         predictor = Predictor(data.axes, cloud.space, search.points, pieces, search.firm, numbers)
-        report("Assigning %s rows", f"{len(data.source):,}")
-        assigned = predictor.of_source(data.source)
+        report("Assigning %s rows", f"{rows:,}")
+        assigned = data.source.labelled(predictor.of_chunk(), None)
+        sizes, firsts = _census(assigned, numbers.size)
     while True:
-        numbers = _by_falling_size(numbers[assigned], numbers.size)[numbers]
+        numbers = _by_falling_size(numbers, sizes, firsts)[numbers]
         report("Testing the boundaries on all rows")
-        audit = audit_groups(data.labelled(numbers[assigned]), settings, cloud.terrain)
+        audit = audit_groups(
+            _numbered(data, assigned, numbers, sizes, firsts), settings, cloud.terrain
+        )
         if audit.k == len(audit.given):
             break
         # Audit again, so that the evidence given is the evidence for these very groups.
@@ -37,9 +45,29 @@ def find_groups(data: Data, settings: Settings) -> Audit:
     return replace(audit, searched=True, predictor=replace(predictor, group_of_piece=numbers))
 
 
-def _by_falling_size(labels: Ints, count: int) -> Ints:
-    """Each label's new number; of two equal groups, the one that appears first leads."""
-    first = np.full(count, labels.size)
-    np.minimum.at(first, labels, np.arange(labels.size))
-    sizes = np.bincount(labels, minlength=count)
-    return np.minimum(np.argsort(np.lexsort((first, -sizes))), np.count_nonzero(sizes) - 1)
+def _census(source: Chunked, count: int) -> tuple[Ints, Ints]:
+    """Each label's rows, and the first of them."""
+    end = len(source)
+
+    def of_chunk(chunk: Chunk) -> tuple[Ints, Ints]:
+        np.minimum.at(firsts := np.full(count, end), chunk.labels, chunk.rows)
+        return np.bincount(chunk.labels, minlength=count), firsts
+
+    return source.fold(of_chunk, lambda a, b: (a[0] + b[0], np.minimum(a[1], b[1])))
+
+
+def _by_falling_size(numbers: Ints, sizes: Ints, firsts: Ints) -> Ints:
+    """What each piece's number becomes; of two equal groups, the first to appear leads."""
+    np.minimum.at(first := np.full(numbers.size, firsts.max() + 1), numbers, firsts)
+    size = np.bincount(numbers, sizes, minlength=numbers.size)
+    return np.minimum(np.argsort(np.lexsort((first, -size))), np.count_nonzero(size) - 1)
+
+
+def _numbered(data: Data, assigned: Chunked, numbers: Ints, sizes: Ints, firsts: Ints) -> Data:
+    """As if the user had given each row its piece's number."""
+    seen = np.argsort(firsts)[: np.count_nonzero(sizes)]
+    labels, codes = as_labels(numbers[seen], "group"), np.zeros_like(numbers)
+    codes[seen] = labels.codes
+    counts = np.bincount(codes + 1, sizes).astype(np.int64)
+    source = assigned.labelled(lambda chunk: codes[chunk.labels], counts)
+    return replace(data, source=source, labels=labels)

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from senbiki.core.arrays import Floats, Ints, frozen, power_of_two
 from senbiki.core.errors import DataError
@@ -23,6 +21,7 @@ from senbiki.grouping.merging import Merger
 from senbiki.grouping.space import principal_axes
 from senbiki.modality.indices import INDICES
 from senbiki.tables.chunks import Source
+from senbiki.tables.deferred import PerRow
 from senbiki.tables.gather import Data
 
 MOST_COMPARED = 50
@@ -82,7 +81,7 @@ class Comparison(Result):
             *self.groups.findings(),
         ]
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
+    def per_row(self) -> dict[str, PerRow]:
         return self.groups.per_row()
 
 
@@ -131,7 +130,7 @@ def _points(data: Data, seed: int) -> tuple[Floats, float, list[str]]:
     """The centred rows that the rivals see, what they were divided by, and what was left out."""
     count, warnings = len(data.source), []
     rows = np.sort(np.random.default_rng(seed).choice(count, min(count, _MOST_ROWS), replace=False))
-    values = data.source.head(count).matrix(rows)
+    values = data.source.take(rows)[0]
     values = values[:, np.ptp(values, axis=0) > 0]
     if not values.size or count < 6:
         raise DataError("The criteria need six rows, and a column that varies. Give more data.")

@@ -1,5 +1,7 @@
 """The valley test of one boundary."""
 
+import operator
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,6 +19,7 @@ from senbiki.grouping.quadratic import refit_quadratic
 from senbiki.modality.crossfit import HeldOut, cross_fit
 from senbiki.modality.valley import FEWEST_ROWS, rules_out_valley
 from senbiki.modality.windows import BINS, bin_scores
+from senbiki.tables.agenda import Agenda
 from senbiki.tables.chunks import Chunk
 
 # A sample settles a boundary if it is this sure of a valley, or of none a tenth deep.
@@ -24,15 +27,20 @@ _BEYOND_DOUBT = 1e-7
 _SLIGHT_VALLEY = 0.9
 _SURE = 1e-4
 _NO_HINT = 0.3
+_FEW_IN_SAMPLE = 100
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Judge:
-    """A `hasty` judge, for trying many cuts, seeks only straight valleys that a glance suggests."""
+    """A `hasty` judge, for trying many cuts, seeks only straight valleys that a glance suggests.
+
+    With an `agenda`, a count of every row may be put off; the evidence is then a guess.
+    """
 
     cloud: Cloud
     settings: Settings
     hasty: bool = False
+    agenda: Agenda | None = None
 
     def __call__(self, first: Group, second: Group, owners: Ints) -> Evidence:
         """`owners` numbers each piece's present group; the other groups get walls."""
@@ -58,8 +66,17 @@ class Judge:
         )
         layer_of_piece = np.full(owners.size + 1, 2)
         layer_of_piece[list(first)], layer_of_piece[list(second)] = 0, 1
-        evidence = self._count(held_out, self._corridor(first, second, owners), layer_of_piece)
-        layer = layer_of_piece[cloud.sample.pieces]
+        corridor, layer = self._corridor(first, second, owners), layer_of_piece[cloud.sample.pieces]
+        evidence = self._count_sample(held_out, corridor, layer)
+        if self._in_doubt(evidence):
+            key = first, second, owners.tobytes()
+            if (layers := self._count_all(key, held_out, corridor, layer_of_piece)) is None:
+                # The pair's own rows show a small group's valley, which the even sample misses.
+                own = held_out.counts(cloud.points[rows], numbers, layer[rows])
+                guess = weigh(own, held_out.separation)
+                small = evidence.layers[:2].sum(axis=1).min() < _FEW_IN_SAMPLE
+                return guess if small else evidence
+            evidence = weigh(layers / cloud.sample.repeats, held_out.separation)
         if hinted := evidence.pvalue <= settings.alpha:
             evidence = doubted(evidence, cloud, layer, training, held_out, numbers)
         if not self.hasty and evidence.pvalue > _SURE:
@@ -102,28 +119,37 @@ class Judge:
         other_of_piece = np.r_[place[owners], -1]
         return build_corridor(centres[pair], centres[walled], other_of_piece, self.cloud.precision)
 
-    def _count(self, held_out: HeldOut, corridor: Corridor, layer_of_piece: Ints) -> Evidence:
-        """From the even sample; from every row where the sample leaves any doubt."""
-        cloud, sample = self.cloud, self.cloud.sample
-        found = corridor.inside(cloud.points[: sample.even], sample.pieces[: sample.even])
-        layer = layer_of_piece[sample.pieces[found]]
-        layers = held_out.counts(cloud.points[found], sample.rows[found], layer)
-        evidence = weigh(layers, held_out.separation)
-        if (
+    def _count_sample(self, held_out: HeldOut, corridor: Corridor, layer: Ints) -> Evidence:
+        points, sample = self.cloud.points, self.cloud.sample
+        found = corridor.inside(points[: sample.even], sample.pieces[: sample.even])
+        layers = held_out.counts(points[found], sample.rows[found], layer[found])
+        return weigh(layers, held_out.separation)
+
+    def _in_doubt(self, evidence: Evidence) -> bool:
+        """Whether the rows beyond the even sample could say otherwise."""
+        sample = self.cloud.sample
+        return not (
             sample.rate * sample.repeats >= 1
             or evidence.pvalue < _BEYOND_DOUBT
-            or rules_out_valley(layers.sum(axis=0), _SLIGHT_VALLEY)
-        ):
-            return evidence
+            or rules_out_valley(evidence.layers.sum(axis=0), _SLIGHT_VALLEY)
+        )
 
-        planes = cloud.space.planes(corridor.normals, corridor.limits, cloud.source.width)
+    def _count_all(
+        self, key: Hashable, held_out: HeldOut, corridor: Corridor, layer_of_piece: Ints
+    ) -> Floats | None:
+        space, source = self.cloud.space, self.cloud.source
+        planes = space.planes(corridor.normals, corridor.limits, source.width)
         unplaced = Corridor(*planes, corridor.own_wall)
 
         def count(chunk: Chunk) -> Floats:
             rows, pieces = chunk.rows, chunk.labels
-            spread = cloud.space.spread(chunk.matrix(), rows)
+            spread = space.spread(chunk.matrix(), rows)
             found = unplaced.inside(spread, pieces)
-            points = cloud.space.place(spread[found])
+            points = space.place(spread[found])
             return held_out.counts(points, rows[found], layer_of_piece[pieces[found]])
 
-        return weigh(np.sum(cloud.source.map(count), axis=0) / sample.repeats, held_out.separation)
+        return (
+            self.agenda.fold(key, count, operator.add)
+            if self.agenda
+            else source.fold(count, operator.add)
+        )

@@ -23,6 +23,7 @@ class Decision:
     second: Group
     evidence: Evidence
     level: float
+    owners: Ints
 
 
 class Merger:
@@ -73,7 +74,8 @@ class Merger:
         return tuple(np.flatnonzero(self.owners == owner).tolist())
 
     def _decision(self, a: int, b: int) -> Decision:
-        return Decision(self._group(a), self._group(b), self._evidence(a, b), self.level)
+        groups = self._group(a), self._group(b)
+        return Decision(*groups, self._evidence(a, b), self.level, self.owners.copy())
 
     def _nearest_without_valley(self) -> tuple[int, int] | None:
         firsts, seconds = np.nonzero(np.triu(self.distances < np.inf))

@@ -1,5 +1,6 @@
 """The group of a row that was not among those judged."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.grouping.classifier import Classifier, fit_classifier
 from senbiki.grouping.space import Space
-from senbiki.tables.chunks import Source
+from senbiki.tables.chunks import Chunk, Source
 from senbiki.tables.columns import Axis
 from senbiki.tables.placing import placed
 
@@ -31,17 +32,19 @@ class Predictor:
     def _classifier(self) -> Classifier:
         return fit_classifier(self.points, self.pieces, self.firm)
 
-    def of_source(self, source: Source) -> Ints:
-        classify, place = self._classifier, self.space.place
-        parts = source.map(
-            lambda chunk: classify(np.clip(place(chunk.matrix()), -_FARTHEST, _FARTHEST))
-        )
-        return self.group_of_piece[np.concatenate(parts)]
+    def of_chunk(self) -> Callable[[Chunk], Ints]:
+        classify, place, groups = self._classifier, self.space.place, self.group_of_piece
+        width = len(self.axes)
+
+        def group(chunk: Chunk) -> Ints:
+            points = place(chunk.matrix(width=width))
+            return groups[classify(np.clip(points, -_FARTHEST, _FARTHEST))]
+
+        return group
 
     def __call__(self, X: Any) -> Ints:
         columns, _ = placed(X, self.axes, {})
         usable = np.flatnonzero(np.isfinite(columns).all(axis=0))
-        groups = np.full(columns.shape[1], -1)
-        if usable.size:
-            groups[usable] = self.of_source(Source(columns.T, usable=usable))
-        return groups
+        if not usable.size:
+            return np.full(columns.shape[1], -1)
+        return Source(columns.T, usable=usable).per_row(self.of_chunk(), -1).copy()

@@ -1,19 +1,22 @@
 """The discriminant score as Nakamura and Tsuchiya (2019) use it: fitted on every row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from senbiki.core.arrays import Bools, Floats, Ints
+from senbiki.core.arrays import Bools, Floats
+from senbiki.core.draws import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
 from senbiki.grouping.cloud import Cloud, Group
 from senbiki.grouping.evidence import Settings
 from senbiki.grouping.quadratic import Normal
 from senbiki.grouping.space import MOST_DIMENSIONS
-from senbiki.modality.indices import INDICES, unimodality_indices
+from senbiki.modality.indices import INDICES, Indices, unimodality_indices
 from senbiki.modality.mixtures import fit_mixtures
-from senbiki.tables.chunks import Chunk
+from senbiki.tables.chunks import Chunk, added
+from senbiki.tables.deferred import PerRow
 
 CRITERIA = ("valley", *INDICES, "mixture")
 SCORES = ("linear", "quadratic")
@@ -22,58 +25,65 @@ Score = Callable[[Floats], Floats]
 
 _MOST_COLUMNS = 10 * MOST_DIMENSIONS
 _SINGULAR = 1e-11
+# The mixtures and the biaverage make several copies of the pooled scores.
+_POOLED_SHARE = 1 / 6
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Scored:
-    """`values` has one score for each usable row; `side` is 0 or 1 for the pair's, else 2.
+    """`values` has one score for each usable row. `pooled` holds the pair's, or a sample of a long
+    stream's, and `second` says whose they are.
 
     `separation` is the Mahalanobis distance less its expected overfit. It is None where the
     rows are too few for that. `shrunk` says that a covariance could not be used as it was.
     """
 
-    values: Floats
-    side: Ints
+    values: PerRow
+    pooled: Floats
+    second: Bools
+    indices: Indices
     separation: float | None
     shrunk: bool
 
-    @property
-    def pair(self) -> tuple[Floats, Bools]:
-        own = self.side < 2
-        return self.values[own], self.side[own] == 1
-
 
 def published_score(cloud: Cloud, first: Group, second: Group, kind: str) -> Scored:
-    side_of_piece = np.full(len(cloud.members) + 1, 2)
+    source, side_of_piece = cloud.source, np.full(len(cloud.members) + 1, 2)
     side_of_piece[list(first)], side_of_piece[list(second)] = 0, 1
     exact = cloud.space.columns.size <= min(_MOST_COLUMNS, cloud.size(first + second) - 4)
     space = cloud.space.unturned() if exact else cloud.space
 
-    def side_moments(chunk: Chunk) -> list[Moments]:
+    def side_moments(chunk: Chunk) -> Sequence[Moments]:
         side = side_of_piece[chunk.labels]
         return [Moments.of(space.place(chunk.matrix(np.flatnonzero(side == i)))) for i in (0, 1)]
 
-    a, b = map(Moments.merged, zip(*cloud.source.map(side_moments), strict=True))
+    a, b = source.fold(side_moments, added)
     whitener = _whitener(a, b, exact)
     step = (a.mean - b.mean) @ whitener
     score, singular = _linear(a, b, whitener), False
     if kind == "quadratic":
         score, singular = _quadratic(a, b, whitener)
-    values = cloud.source.map(lambda chunk: score(space.place(chunk.matrix())))
-    sides = cloud.source.map(lambda chunk: side_of_piece[chunk.labels])
+    rate = source.spare_values * _POOLED_SHARE / (a.weight + b.weight)
+
+    def score_rows(chunk: Chunk, out: Floats) -> Sequence[Any]:
+        out[:], side = score(space.place(chunk.matrix())), side_of_piece[chunk.labels]
+        own = (side < 2) & (rate >= 1 or uniform_by_row(chunk.rows, 0, Purpose.SAMPLING) < rate)
+        return [out[own]], [side[own] == 1], *(Moments.of(out[side == i, None]) for i in (0, 1))
+
+    values, (pooled, sides, *moments) = source.fill_in(score_rows, added)
     separation = None
     if exact:
         rows, width = a.weight + b.weight, step.size
         unbiased = (rows - width - 3) / (rows - 2) * float(step @ step)
         separation = max(unbiased - width * rows / a.weight / b.weight, 0) ** 0.5
-    return Scored(np.concatenate(values), np.concatenate(sides), separation, singular or not exact)
+    pair = np.concatenate(pooled), np.concatenate(sides)
+    return Scored(values, *pair, unimodality_indices(*moments), separation, singular or not exact)
 
 
 def index_says_two(cloud: Cloud, first: Group, second: Group, settings: Settings) -> bool:
-    score, side = published_score(cloud, first, second, settings.score).pair
+    scored = published_score(cloud, first, second, settings.score)
     if settings.criterion == "mixture":
-        return fit_mixtures(score)[1].modes == 2
-    return getattr(unimodality_indices(score, side), settings.criterion) > 0
+        return fit_mixtures(scored.pooled)[1].modes == 2
+    return getattr(scored.indices, settings.criterion) > 0
 
 
 def _whitener(a: Moments, b: Moments, exact: bool) -> Floats:

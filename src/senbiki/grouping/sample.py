@@ -7,7 +7,7 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.draws import Purpose, uniform_by_row
 from senbiki.modality.ties import copied_rows
-from senbiki.tables.chunks import Chunk, Source
+from senbiki.tables.chunks import Chunk, Chunked
 
 EVEN_ROWS = 20_000
 _MOST_CELLS = 10_000_000
@@ -40,10 +40,9 @@ class Sample:
         return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, 0, 1.0)
 
 
-def draw_sample(source: Source, piece_count: int, seed: int) -> Sample:
+def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
     # Noise has the label −1, so it takes the last place in arrays indexed by piece.
-    counts = source.map(lambda chunk: np.bincount(chunk.labels + 1, minlength=piece_count + 1))
-    sizes = np.roll(np.sum(counts, axis=0), -1)
+    sizes = np.roll(source.label_counts(piece_count), -1)
     most = max(_MOST_CELLS // source.width, 2000)
     rate = min(min(EVEN_ROWS, most) / len(source), 1.0)
     quota = min(max(500, 10 * source.width), max(most // piece_count, 50))
@@ -63,9 +62,3 @@ def draw_sample(source: Source, piece_count: int, seed: int) -> Sample:
     even = int(np.searchsorted(tickets[kept], rate))
     parts = values[kept], rows[kept], pieces[kept], tickets[kept]
     return Sample(*parts, even, rate, piece_rates, sizes, copies.size, repeats)
-
-
-def rows_by_piece(pieces: Ints, piece_count: int) -> list[Ints]:
-    """Where each piece's rows are, in their given order; noise is left out."""
-    order = np.argsort(pieces.astype(np.int16), kind="stable")
-    return np.split(order, np.searchsorted(pieces[order], np.arange(piece_count)))[1:]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints
+from senbiki.core.arrays import Floats, Ints, runs_of
 from senbiki.core.progress import report
 from senbiki.grouping.classifier import fit_classifier
 from senbiki.grouping.cloud import Cloud, recut
@@ -12,7 +12,6 @@ from senbiki.grouping.evidence import Settings
 from senbiki.grouping.judge import Judge
 from senbiki.grouping.merging import Merger
 from senbiki.grouping.proposals import proposals
-from senbiki.grouping.sample import rows_by_piece
 from senbiki.grouping.space import without_strays
 from senbiki.modality.valley import FEWEST_ROWS
 from senbiki.tables.labels import MOST_GROUPS
@@ -122,7 +121,7 @@ def _renumbered(labels: Ints) -> Ints:
 
 
 def _members(groups: Ints) -> list[Ints]:
-    return rows_by_piece(groups, groups.max() + 1)
+    return runs_of(groups, groups.max() + 1)
 
 
 def _lopsided(parts: list[Ints]) -> bool:

@@ -4,23 +4,22 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from senbiki.core.arrays import Floats, frozen
 from senbiki.core.errors import DataError
 from senbiki.core.facts import Fact, Histogram
 from senbiki.core.phrases import counted, number, numbers, p_phrase, probability, quoted
 from senbiki.core.threads import serial_blas
-from senbiki.grouping.boundary import Boundary, describe
+from senbiki.grouping.boundary import Boundary, described
 from senbiki.grouping.cautions import cautions
 from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.evidence import Settings
 from senbiki.grouping.judge import Judge
 from senbiki.grouping.merging import Decision
 from senbiki.grouping.published import published_score
-from senbiki.modality.indices import unimodality_indices
 from senbiki.modality.summary import Summarised, bulk_edges
 from senbiki.modality.valley import Verdict
+from senbiki.tables.deferred import PerRow
 from senbiki.tables.gather import Data
 from senbiki.tables.labels import Labels
 from senbiki.tables.table import comma_separated
@@ -39,12 +38,20 @@ class Split(Summarised):
     boundary: Boundary
     settings: Settings
     separation: float
-    score: Floats
+    row_scores: PerRow
     score_means: tuple[float, float]
     ui1: float
     ui2: float
     ui3: float
     histogram: Histogram
+
+    @property
+    def score(self) -> Floats:
+        return np.asarray(self.row_scores)
+
+    @property
+    def confounded(self) -> bool:
+        return self.boundary.confounded
 
     @property
     def groups(self) -> tuple[Any, Any]:
@@ -77,7 +84,7 @@ class Split(Summarised):
                 f"allow for how the labels were made. The valley test gives {p}."
             )
         needed = f" About {self.rows_needed:,} rows might settle it." if self.rows_needed else ""
-        note = self.boundary.note
+        note = "; ".join(filter(None, [self.boundary.note, self.boundary.batch_note]))
         return {
             "separate": f"{pair} are separate: a valley lies between them ({p}).",
             "one": f"{pair} are one hill: the rows rule out a deep valley between them ({p}).",
@@ -104,6 +111,9 @@ class Split(Summarised):
             Fact("depth", self.depth, "valley depth", depth),
             Fact("rows_needed", self.rows_needed),
             Fact("note", boundary.note),
+            Fact("confounded", boundary.confounded),
+            Fact("batches", boundary.batches),
+            Fact("batch_pvalue", boundary.batch_pvalue, "within batches", boundary.within_batches),
             Fact("carried_by", boundary.columns, "carried by", boundary.carried_by or None),
             Fact("separation", self.separation, "separation", apart),
             Fact("score_means", self.score_means, "mean scores", numbers(self.score_means)),
@@ -114,8 +124,8 @@ class Split(Summarised):
             *settings.facts(),
         ]
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
-        return {"score": self.score}
+    def per_row(self) -> dict[str, PerRow]:
+        return {"score": self.row_scores}
 
 
 def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
@@ -123,13 +133,18 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
     first, second = _two_groups(data.labels, groups)
     count = len(data.labels.names)
     with serial_blas():
-        judge = Judge(build_cloud(data.source, count, settings.seed), settings)
-        evidence = judge((first,), (second,), np.arange(count))
-        boundary = describe(Decision((first,), (second,), evidence, settings.alpha), judge, data)
+        judge, owners = (
+            Judge(build_cloud(data.source, count, settings.seed), settings),
+            np.arange(count),
+        )
+        evidence = judge((first,), (second,), owners)
+        decision = Decision((first,), (second,), evidence, settings.alpha, owners)
+        (boundary,) = described([decision], judge, data)
         scored = published_score(judge.cloud, (first,), (second,), settings.score)
-    pooled, side = scored.pair
-    indices = unimodality_indices(pooled, side)
+    pooled, side, indices = scored.pooled, scored.second, scored.indices
     warnings = cautions(judge.cloud, data)
+    if pooled.size < sum(boundary.sizes):
+        warnings.append(f"The biaverage and the mixtures used {pooled.size:,} rows, drawn evenly.")
     if scored.shrunk:
         warnings.append(
             "The rows do not fix every covariance, so the score and its indices use shrunk ones "
@@ -144,7 +159,7 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
         boundary=boundary,
         settings=settings,
         separation=boundary.separation if scored.separation is None else scored.separation,
-        score=data.source.by_input_row(scored.values),
+        row_scores=data.source.by_input_row(scored.values),
         score_means=indices.means,
         ui1=indices.ui1,
         ui2=indices.ui2,

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from senbiki.core.arrays import Bools, Floats
+from senbiki.core.moments import Moments
 
 INDICES = ("ui1", "ui2", "ui3")
 
@@ -18,11 +18,11 @@ class Indices:
     ui3: float
 
 
-def unimodality_indices(score: Floats, second: Bools) -> Indices:
-    groups = score[~second], score[second]
-    n1, n2 = (group.size for group in groups)
-    m1, m2 = (float(group.mean()) for group in groups)
-    v1, v2 = (float(group.var(ddof=1)) if group.size > 1 else math.nan for group in groups)
+def unimodality_indices(*groups: Moments) -> Indices:
+    """From the moments of each of two groups' scores."""
+    n1, n2 = (group.weight for group in groups)
+    m1, m2 = (group.mean.item() for group in groups)
+    v1, v2 = (group.covariance.item() if group.weight > 1 else math.nan for group in groups)
     gap = m1 - m2
     harmonic = v1 * v2 / (v1 + v2) if v1 + v2 else 0.0
     pooled = ((n1 - 1) * v1 + (n2 - 1) * v2) / max(n1 + n2 - 2, 1)

@@ -65,7 +65,7 @@ class Modes(Summarised):
 
 
 def find_modes(data: Data, alpha: float, seed: int) -> Modes:
-    axis, x = data.axes[0], np.concatenate(data.source.map(lambda chunk: chunk.column(0)))
+    axis, x = data.axes[0], data.held.whole.column(0)
     if x.size < 3:
         raise DataError(f"{axis.name!r} has only {counted(x.size, 'value')}. Give at least three.")
     copies = copied_rows(x[:, None])
@@ -78,7 +78,7 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     cuts = np.array([gap.cut for gap in distinct_gaps(gaps, alpha)])
     peaks = np.array([peak_of(hill) for hill in np.split(z, np.searchsorted(z, cuts))])
     cuts, peaks = centre + unit * cuts, np.clip(centre + unit * peaks, x.min(), x.max())
-    labels = data.source.by_input_row(np.searchsorted(cuts, x), -1)
+    labels = data.held.by_input_row(np.searchsorted(cuts, x), -1)
 
     warnings = tie_notes(copies.size, {} if steps is None else {axis.name: steps})
     if steps is not None and steps.pile is not None:

@@ -83,7 +83,7 @@ def parsed(table: Table, name: str) -> NDArray[Any]:
 
 def as_column(table: Table, name: str) -> Column:
     values = parsed(table, name)
-    axis = Axis(name) if values.dtype.kind == "f" else _axis_for(values, name)
+    axis = Axis(name) if values.dtype.kind == "f" else axis_for(values, name)
     return Column(axis, axis.place(values))
 
 
@@ -93,15 +93,31 @@ def _exact_times(values: NDArray[Any]) -> NDArray[Any]:
     return values.astype(f"{values.dtype.kind}8[D]") if coarse else values
 
 
-def _axis_for(values: NDArray[Any], name: str) -> Axis:
+def _present(values: NDArray[Any]) -> NDArray[Any]:
     present = np.ma.compressed(values) if np.ma.isMaskedArray(values) else values
+    return _exact_times(present[~np.isnat(present)]) if values.dtype.kind in "Mm" else present
+
+
+def landmarks(values: NDArray[Any]) -> NDArray[Any]:
+    """A few of the dates or integers, which have the axis that all of them have."""
+    present = _present(values)
+    if not present.size:
+        return present
+    places = [present.argmin(), present.argmax()]
+    if present.dtype.kind in "Mm":
+        elapsed = present - present[places[0]]
+        places += [(elapsed % step).argmax() for step in _TIME_UNITS.values()]
+    return present[places]
+
+
+def axis_for(values: NDArray[Any], name: str) -> Axis:
+    present = _present(values)
     if values.dtype.kind in "Mm":
-        present = _exact_times(present[~np.isnat(present)])
         start = present.min() if values.dtype.kind == "M" and present.size else None
         elapsed = present if start is None else present - start
         whole = (unit for unit, step in _TIME_UNITS.items() if not (elapsed % step).any())
         return Axis(name, unit=next(whole, "second"), start=start)
-    if values.dtype.itemsize == 8 and present.size:
+    if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and present.size:
         least, most = int(present.min()), int(present.max())
         if max(-least, most) > 2**53 and most - least < min(abs(least), abs(most)):
             return Axis(name, offset=least)

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Mapping
 from numbers import Integral, Number
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,21 +13,50 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
 from senbiki.tables.table import Cells, Table, distinct_names
 
+if TYPE_CHECKING:
+    import polars as pl
+
 
 def is_frame(data: object) -> bool:
     """Whether `data` has named columns, or is the path of a file that does."""
     if isinstance(data, np.ndarray):
         return data.dtype.names is not None
-    return isinstance(data, Table | Mapping | str | PathLike) or hasattr(data, "columns")
+    if isinstance(data, Table | Mapping | str | PathLike):
+        return True
+    marks = ("collect_schema", "columns", "obsm")
+    return getattr(data, "ndim", 2) == 2 and any(hasattr(data, name) for name in marks)
+
+
+def is_lazy(data: object) -> bool:
+    return hasattr(data, "__dask_graph__")
 
 
 def as_table(data: Any) -> Table:
+    """With all its rows in memory."""
+    table = open_table(data.compute() if is_lazy(data) else data)
+    if table.parts is None:
+        return table
+    from senbiki.tables.loading import loaded
+
+    return loaded(table)
+
+
+def open_table(data: Any) -> Table:
+    """A large file or a Dask collection stays where it is, in parts."""
     if isinstance(data, Table):
         return data
     if isinstance(data, str | PathLike):
         from senbiki.tables.files import read
 
         return read(data)
+    if hasattr(data, "obsm"):
+        from senbiki.tables.cells import table_of_cells
+
+        return table_of_cells(data)
+    if is_lazy(data):
+        from senbiki.tables.collections import table_of
+
+        return table_of(data)
     if isinstance(data, Mapping):
         named = list(data.items())
     elif not is_frame(data):
@@ -47,7 +76,8 @@ def _frame_columns(data: Any) -> list[tuple[Any, Any]]:
     import narwhals as nw
 
     try:
-        frame = nw.from_native(data)
+        batch = type(data).__name__ == "RecordBatch"
+        frame = nw.from_arrow(data, backend="pyarrow") if batch else nw.from_native(data)
     except (TypeError, ValueError) as error:
         raise DataError(
             f"Cannot use this {type(data).__name__} as a table: {error}. "
@@ -86,7 +116,10 @@ def as_cells(values: Any, name: str) -> Cells:
     """One column as an array of numbers or dates, or as a series of text."""
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
         return values
+    values = values.compute() if is_lazy(values) else values
     if hasattr(values, "name") or hasattr(values, "num_chunks"):
+        if (text := _as_text(values)) is not None:
+            return text
         values = _from_series(values)
     array = _as_array(values, repr(name))
     if array.ndim == 2 and 1 in array.shape:
@@ -98,6 +131,29 @@ def as_cells(values: Any, name: str) -> Cells:
     if array.dtype.kind == "c":
         raise DataError(f"{name!r} holds complex numbers. Give their real part or their size.")
     return _from_objects(array.astype(str) if array.dtype.kind == "S" else array)
+
+
+def as_series(cells: Cells) -> "pl.Series":
+    import polars as pl
+
+    if not isinstance(cells, np.ndarray):
+        return cells.alias("")
+    series = pl.Series(np.ma.getdata(cells), nan_to_null=True)
+    return series.scatter(np.flatnonzero(np.ma.getmaskarray(cells)), None)
+
+
+def _as_text(values: Any) -> "pl.Series | None":
+    """A series of strings or of their categories, without a Python object for each row."""
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype != object:
+        return None
+    import polars as pl
+
+    try:
+        series = values if isinstance(values, pl.Series) else pl.Series(values)
+    except (TypeError, ValueError, NotImplementedError, OverflowError, pl.exceptions.PolarsError):
+        return None
+    textual = series.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return series.cast(pl.String).alias("") if textual else None
 
 
 def _from_series(values: Any) -> Any:

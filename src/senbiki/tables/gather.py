@@ -1,20 +1,20 @@
 """The columns that a verb uses, checked, with incomplete rows set aside."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from senbiki.core.arrays import Bools, Ints, power_of_two
+from senbiki.core.arrays import Bools, power_of_two
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.core.result import Inputs
-from senbiki.tables.chunks import Source
+from senbiki.tables.chunks import Chunked, Source
 from senbiki.tables.columns import Axis, as_column
-from senbiki.tables.labels import MISSING, Labels, as_labels
+from senbiki.tables.labels import MISSING, Labels
 from senbiki.tables.table import Table
 
 
@@ -25,17 +25,24 @@ class Data:
     `units` are 1, or a power of two for a column whose squares would overflow or vanish.
     """
 
-    source: Source
+    source: Chunked
     axes: tuple[Axis, ...]
     units: tuple[float, ...]
     labels: Labels | None
     inputs: Inputs
+    batched: bool = False
 
-    def labelled(self, groups: Ints) -> "Data":
-        """With these labels, one for each usable row."""
-        labels = as_labels(groups, "group")
-        labels = replace(labels, codes=self.source.by_input_row(labels.codes, MISSING))
-        return replace(self, source=replace(self.source, labels=labels.codes), labels=labels)
+    def batch_apart(self) -> "Data":
+        """The last column numbers each row's batch, and is set aside."""
+        inputs = replace(self.inputs, columns=self.inputs.columns[:-1])
+        own = self.source.showing(len(self.axes) - 1), self.axes[:-1], self.units[:-1]
+        return Data(*own, self.labels, inputs, batched=True)
+
+    @property
+    def held(self) -> Source:
+        """The source, for a method that is only ever given rows in memory."""
+        assert isinstance(self.source, Source)
+        return self.source
 
 
 def gather(
@@ -63,7 +70,7 @@ def gather(
     for j, name in enumerate(names):
         if not 1e-100 < squares[j] < 1e100:
             column = matrix[:, j] if matrix is not None and j < first else values[j - first]
-            units[j] = _unit(column, name, table)
+            units[j] = unit_for(largest_in(column, name, table))
             if math.isnan(squares[j]):
                 gaps[name] = np.isnan(column)
     if labels is not None and labels.codes.min() == MISSING:
@@ -75,10 +82,7 @@ def gather(
         incomplete = np.logical_or.reduce(list(gaps.values()))
         usable, dropped = np.flatnonzero(~incomplete), tuple(np.flatnonzero(incomplete).tolist())
         if not usable.size:
-            raise DataError(
-                f"Every row has a missing value in {quoted(gaps)}. "
-                "Leave out the columns that are mostly empty."
-            )
+            raise no_complete_row(gaps)
         labels = labels and labels.among(usable)
     codes = labels.codes if labels else None
     source = (
@@ -87,11 +91,20 @@ def gather(
         else Source(matrix, codes, usable, beside=values)
     )
     missing = {name: int(gap.sum()) for name, gap in gaps.items()}
-    timed = [f"Time is counted as {axis.title}." for axis in axes if axis.unit]
-    inputs = Inputs(
-        tuple(names), len(source), dropped, missing, left_out or {}, (*table.notes, *timed)
-    )
+    notes = (*table.notes, *notes_on(axes))
+    inputs = Inputs(tuple(names), len(source), dropped, missing, left_out or {}, notes)
     return Data(source, axes, tuple(units), labels, inputs)
+
+
+def no_complete_row(blamed: Collection[str]) -> DataError:
+    return DataError(
+        f"Every row has a missing value in {quoted(blamed)}. "
+        "Leave out the columns that are mostly empty."
+    )
+
+
+def notes_on(axes: Sequence[Axis]) -> list[str]:
+    return [f"Time is counted as {axis.title}." for axis in axes if axis.unit]
 
 
 def _column_squares(block: NDArray[Any]) -> NDArray[Any]:
@@ -99,7 +112,7 @@ def _column_squares(block: NDArray[Any]) -> NDArray[Any]:
         return np.einsum("ij,ij->j", block, block)
 
 
-def _unit(column: NDArray[Any], name: str, table: Table) -> float:
+def largest_in(column: NDArray[Any], name: str, table: Table) -> float:
     sizes = np.abs(column)
     largest = float(np.fmax.reduce(sizes, initial=0.0))
     if math.isinf(largest):
@@ -107,4 +120,8 @@ def _unit(column: NDArray[Any], name: str, table: Table) -> float:
             f"Column {name!r} is infinite in {table.place(int(np.isinf(sizes).argmax()))}. "
             "Correct the value, or make it missing to leave the row out."
         )
+    return largest
+
+
+def unit_for(largest: float) -> float:
     return 1.0 if 1e-50 < largest < 1e50 else power_of_two(largest)

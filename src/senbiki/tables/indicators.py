@@ -1,16 +1,23 @@
 """A text column as columns of 0 and 1."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from senbiki.core.arrays import Floats
+from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.tables.columns import kind_of
-from senbiki.tables.labels import MISSING, as_keys
-from senbiki.tables.table import Table, with_column
+from senbiki.tables.labels import (
+    MISSING,
+    MOST_KEYS,
+    Codebook,
+    as_keys,
+)
+from senbiki.tables.loading import keys_in, with_columns
+from senbiki.tables.table import Table
 
 _MOST_LEVELS = 2000
 
@@ -31,7 +38,7 @@ class Indicator:
                 f"It knows {quoted(self.levels)}."
             )
         code = labels.names.index(self.level) if self.level in labels.names else -1
-        return np.where(labels.codes == MISSING, np.nan, labels.codes == code)
+        return _where(labels.codes, code)
 
 
 def with_indicators(
@@ -44,12 +51,12 @@ def with_indicators(
         if isinstance(table.columns[name], np.ndarray) or kind_of(table.columns[name]) != "text":
             terms.append(name)
             continue
-        labels = as_keys(table.columns[name], name)
+        labels, codebook = keys_in(table, name, MOST_KEYS)
         levels = tuple(sorted(labels.names, key=str))
-        if not 1 < len(levels) <= _MOST_LEVELS or len(levels) == len(table):
+        if not 1 < len(levels) <= _MOST_LEVELS or len(levels) == table.height:
             raise DataError(
                 f"Column {name!r} holds text, with {len(levels):,} different values in "
-                f"{len(table):,} rows, which makes no useful indicators. Leave it out."
+                f"{table.height:,} rows, which makes no useful indicators. Leave it out."
             )
         # With no intercept, the first text column needs no reference: its levels stand in for one.
         reference = intercept or bool(readers)
@@ -61,11 +68,18 @@ def with_indicators(
             for alike in labels.lookalikes()
         ]
         table = replace(table, notes=(*table.notes, *notes))
-        for level in levels[reference:]:
-            values = np.where(
-                labels.codes == MISSING, np.nan, labels.codes == labels.names.index(level)
-            )
-            table, term = with_column(table, f"{name}[{level}]", values)
-            terms.append(term)
-            readers[term] = Indicator(name, levels, level)
+        made = {table.unused(f"{name}[{level}]"): level for level in levels[reference:]}
+        codes = [labels.names.index(level) for level in made.values()]
+        table = with_columns(table, list(made), [name], partial(_indicators, codebook, codes))
+        terms += made
+        readers |= {term: Indicator(name, levels, level) for term, level in made.items()}
     return table, terms, readers
+
+
+def _indicators(codebook: Codebook, levels: list[int], table: Table) -> list[Floats]:
+    codes = codebook(table)
+    return [_where(codes, level) for level in levels]
+
+
+def _where(codes: Ints, level: int) -> Floats:
+    return np.where(codes == MISSING, np.nan, codes == level)

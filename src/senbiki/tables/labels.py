@@ -1,5 +1,8 @@
 """A column of group labels as integer codes."""
 
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +13,7 @@ from senbiki.core.arrays import Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.tables.spellings import NO_LABEL
-from senbiki.tables.table import Cells, folded
+from senbiki.tables.table import Cells, Table, folded
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,6 +22,8 @@ NOISE = -1
 MISSING = -2
 MOST_GROUPS = 1000
 MOST_KEYS = 100_000
+
+_WHOLE = re.compile(r"^-?(?:0|[1-9][0-9]{0,14})(?:[.,]0+)?$|^-?[0-9]\.[0-9]{6,}e\+[0-9]+$")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -59,29 +64,56 @@ def as_keys(cells: Cells, column: str) -> Labels:
 
 
 def as_labels(cells: Cells, column: str, noise: bool = True, most: int = MOST_GROUPS) -> Labels:
+    spellings, index = distinct_cells(cells, column, most)
+    labels = labels_of(spellings, column, noise, most)
+    return Labels(column, labels.names, labels.codes[index])
+
+
+def distinct_cells(cells: Cells, column: str, most: int) -> tuple[list[Any], Ints]:
+    """The values in order of first appearance, None if missing; and each row's among them."""
     values, index = (
         _of_array(cells) if isinstance(cells, np.ndarray) else _of_text(cells, column, most)
     )
     first = np.full(len(values), index.size)
     np.minimum.at(first, index, np.arange(index.size))
     seen = np.argsort(first)[: np.count_nonzero(first < index.size)]
-    _require_few(len(seen) - 2, column, most)
-    codes: dict[Any, int] = {}
+    require_few((len(seen) - 2) // 2, column, most)
+    place: dict[Any, int] = {}
     recode = np.zeros(len(values), dtype=np.int64)
     for i in seen:
-        value = values[i]
-        if value is None or value != value:
-            recode[i] = MISSING
-        elif noise and value in (NOISE, "-1"):
-            recode[i] = NOISE
+        recode[i] = place.setdefault(values[i] if values[i] == values[i] else None, len(place))
+    return list(place), recode[index]
+
+
+def labels_of(
+    spellings: Sequence[Any], column: str, noise: bool = True, most: int = MOST_GROUPS
+) -> Labels:
+    """With a code for each of a column's distinct values."""
+    names: dict[Any, int] = {}
+    codes = []
+    for value in _as_meant(spellings) if str in map(type, spellings) else spellings:
+        if value is None or (noise and value in (NOISE, "-1")):
+            codes.append(MISSING if value is None else NOISE)
         else:
             whole = isinstance(value, float) and value.is_integer()
-            recode[i] = codes.setdefault(int(value) if whole else value, len(codes))
-    _require_few(len(codes), column, most)
-    return Labels(column, tuple(codes), recode[index])
+            codes.append(names.setdefault(int(value) if whole else value, len(names)))
+    require_few(len(names), column, most)
+    return Labels(column, tuple(names), np.array(codes, dtype=np.int64))
 
 
-def _require_few(count: int, column: str, most: int) -> None:
+@dataclass(frozen=True, slots=True, eq=False)
+class Codebook:
+    """The code of every value in a whole column, by which any block of it can be coded."""
+
+    column: str
+    codes: Mapping[Any, int]
+
+    def __call__(self, block: Table) -> Ints:
+        spellings, index = distinct_cells(block.columns[self.column], self.column, MOST_KEYS)
+        return np.array([self.codes.get(value, MISSING) for value in spellings])[index]
+
+
+def require_few(count: int, column: str, most: int) -> None:
     if count > most:
         raise DataError(
             f"{column!r} holds more than {most:,} different labels, which is the limit. "
@@ -109,11 +141,16 @@ def _of_text(cells: "pl.Series", column: str, most: int) -> tuple[list[Any], Int
 
     text = cells.fill_null("")
     distinct = text.unique()
-    _require_few(len(distinct) // 2, column, most)
-    index = text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
-    words = distinct.str.normalize("NFC").str.strip_chars()
-    words = words.set(words.str.to_lowercase().is_in(NO_LABEL), None)
+    require_few(len(distinct) // 2, column, most)
+    return distinct.to_list(), text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(
+        np.int64
+    )
+
+
+def _as_meant(spellings: Sequence[Any]) -> list[Any]:
+    words = ["" if v is None else unicodedata.normalize("NFC", str(v)).strip() for v in spellings]
+    known = [None if word.lower() in NO_LABEL else word for word in words]
     # 3 and 3.0 are one label; 03, 3.1 and 3.10 are names.
-    if words.str.contains(r"^-?(?:0|[1-9][0-9]{0,14})(?:[.,]0+)?$|^-?[0-9]\.[0-9]{6,}e\+").all():
-        return words.str.replace(",", ".").cast(pl.Float64, strict=False).to_list(), index
-    return words.to_list(), index
+    if all(_WHOLE.search(word) for word in filter(None, known)):
+        return [word and float(word.replace(",", ".")) for word in known]
+    return known

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -35,6 +36,11 @@ class Layout:
     start: int
     width: int
     notes: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> list[str]:
+        given = self.names or [""] * self.width
+        return distinct_names([unicodedata.normalize("NFC", name) for name in given])
 
 
 def is_value(cell: str) -> bool:
@@ -151,25 +157,38 @@ def _names_are_numbers(row: Row, body: list[Row]) -> bool:
     )
 
 
+def stripped_of_space(cells: pl.Expr) -> pl.Expr:
+    return cells.str.strip_chars(" \t\xa0\u3000\x00").replace("", None)
+
+
 def tabulate(
-    grid: pl.DataFrame, layout: Layout, source: str, separator: str | None, aligned: bool = False
+    grid: pl.DataFrame,
+    layout: Layout,
+    source: str,
+    separator: str | None,
+    aligned: bool = False,
+    known: Collection[str] | None = None,
+    last: bool = True,
 ) -> Table:
-    """The rows of `grid`, which starts at `layout.start`, as named columns of text."""
-    stripped = grid.select(pl.all().str.strip_chars(" \t\xa0\u3000\x00").replace("", None))
+    """The rows of `grid`, which starts at `layout.start`, as named columns of text.
+
+    One stretch of a long table has the columns already `known`, and only the `last` has a footer.
+    """
+    stripped = grid.select(stripped_of_space(pl.all()))
     filled = stripped.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     keep = filled > 0
     if layout.width > 1:
         keep &= ~((filled == 1) & stripped.to_series().str.starts_with("#").fill_null(False))
     rows = keep.arg_true()
-    footer = _footer_length(stripped, rows, layout.width)
+    footer = _footer_length(stripped, rows, layout.width) if last else 0
     rows = rows.head(len(rows) - footer)
-    if rows.is_empty():
+    if rows.is_empty() and known is None:
         raise DataError(f"There are no rows of data in {source}. Check that it was saved whole.")
     lines = rows.to_numpy() + layout.start + 1
     if len(rows) < len(grid):
         grid, stripped, filled = grid[rows], stripped[rows], filled.gather(rows)
 
-    names = layout.names or [f"column{j + 1}" for j in range(layout.width)]
+    names = layout.columns
     for extra in stripped[:, len(names) :]:
         if extra.count():
             raise DataError(
@@ -182,18 +201,22 @@ def tabulate(
             f"Line {lines[short[0]]} of {source} has fewer fields than the table's {len(names)}, "
             "and spaces do not show which is missing. Write NA in the gap."
         )
-    kept = [j for j, name in enumerate(names) if name or stripped[:, j].count()]
-    names = distinct_names([unicodedata.normalize("NFC", names[j]) for j in kept])
+    if known is None:
+        named = layout.names or names
+        known = [name for j, name in enumerate(names) if named[j] or stripped[:, j].count()]
+    wanted = set(known)
+    kept = {name: j for j, name in enumerate(names) if name in wanted}
     notes = layout.notes
     if footer:
         notes += (f"Skipped {counted(footer, 'line')} of totals or notes below the table.",)
     return Table(
-        {name: stripped[:, j] for name, j in zip(names, kept, strict=True)},
+        {name: stripped[:, j] for name, j in kept.items()},
         source=source,
         notes=notes,
         separator=separator,
         lines=lines,
-        original=pl.DataFrame({name: grid[:, j] for name, j in zip(names, kept, strict=True)}),
+        from_text=True,
+        original=pl.DataFrame({name: grid[:, j] for name, j in kept.items()}),
     )
 
 

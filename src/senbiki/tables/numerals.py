@@ -12,7 +12,7 @@ from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
 from senbiki.tables.table import Cells, Table
 
 _GLANCE = 1000
-_EXACT_IN_FLOAT = 2**53
+EXACT_IN_FLOAT = 2**53
 
 
 def tidied(text: pl.Series) -> pl.Series:
@@ -66,7 +66,7 @@ def parse_numbers(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
     if values.null_count() > text.null_count() or table.decimal_mark == ",":
         text = tidied(text)
         values = _as_people_write(text, name, table)
-    if (values.abs() >= _EXACT_IN_FLOAT).any():
+    if (values.abs() >= EXACT_IN_FLOAT).any():
         for kind in (pl.Int64, pl.UInt64):
             whole = text.cast(kind, strict=False)
             if whole.null_count() == values.null_count():

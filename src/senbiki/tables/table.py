@@ -3,7 +3,7 @@
 import csv
 import difflib
 import unicodedata
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,6 +15,8 @@ from senbiki.core.phrases import quoted
 if TYPE_CHECKING:
     import polars as pl
 
+    from senbiki.tables.parts import Parts
+
 MOST_COLUMNS = 20_000
 
 # Text stays a polars series until a verb says whether it wants numbers or labels.
@@ -23,7 +25,12 @@ Cells: TypeAlias = "NDArray[Any] | pl.Series"
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of equal length. `decimal` and `dates` settle spellings that read two ways."""
+    """Columns of equal length. `decimal` and `dates` settle spellings that read two ways.
+
+    A table that lies in `parts` holds only its first rows. A block of one knows its `start`
+    among the rows, and the decimal `mark` that the first rows proved. `cells` is the AnnData
+    whose annotations these are, if any.
+    """
 
     columns: dict[str, Cells] = field(repr=False)
     source: str = "the data"
@@ -33,9 +40,24 @@ class Table:
     dates: str | None = None
     lines: NDArray[Any] | None = field(default=None, repr=False)
     original: "pl.DataFrame | None" = field(default=None, repr=False)
+    parts: "Parts | None" = field(default=None, repr=False)
+    start: int = 0
+    mark: str | None = None
+    from_text: bool = False
+    cells: Any = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    @property
+    def height(self) -> int:
+        """About how many rows there are in all."""
+        return sum(self.parts.lengths) if self.parts else len(self)
+
+    def unused(self, name: str) -> str:
+        while name in self.columns:
+            name += "_"
+        return name
 
     def find(self, wanted: object) -> str:
         """The column that a user means, whatever its letter case."""
@@ -58,8 +80,10 @@ class Table:
 
     def place(self, row: int) -> str:
         """A row as its owner would look it up."""
-        if self.lines is None:
-            return f"row {row} (counting from 0)"
+        if self.lines is None or row >= len(self):
+            return f"row {self.start + row} (counting from 0)"
+        if self.start:
+            return f"line {self.lines[row]} of {self.source}"
         return f"data row {row + 1} (line {self.lines[row]} of {self.source})"
 
     @cached_property
@@ -67,13 +91,7 @@ class Table:
         """The mark that the user named or that the table's own cells prove, if any."""
         from senbiki.tables.numerals import proven_mark
 
-        return self.decimal or proven_mark(self.columns.values())
-
-
-def with_column(table: Table, name: str, values: NDArray[Any]) -> tuple[Table, str]:
-    while name in table.columns:
-        name += "_"
-    return replace(table, columns=table.columns | {name: values}), name
+        return self.decimal or self.mark or proven_mark(self.columns.values())
 
 
 def folded(text: str) -> str:

@@ -4,14 +4,16 @@ import csv
 import io
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import chardet
 import polars as pl
 
 from senbiki.core.errors import DataError
-from senbiki.tables.layout import HEAD_ROWS, Row, find_layout, is_value, tabulate
+from senbiki.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_value, tabulate
 from senbiki.tables.table import Table
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp1252")
@@ -23,10 +25,56 @@ _REMARK = re.compile(r"^(?:#[ #]|```).*", re.MULTILINE)
 _HEAD_CHARACTERS = 2_000_000
 
 
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """How rows are written: apart by a `separator` or, in aligned text, by a `gap` of spaces.
+
+    `spaced` says that a space stands before quotes. `layout.start` counts lines.
+    """
+
+    layout: Layout
+    separator: str
+    gap: str | None
+    spaced: bool
+
+    def rows(
+        self,
+        body: str,
+        source: str,
+        line: int,
+        known: Collection[str] | None = None,
+        last: bool = True,
+    ) -> Table:
+        """The table in `body`, which follows `line` lines. See `tabulate` for the rest."""
+        separator, layout = self.separator, replace(self.layout, start=line)
+        body = _without_remarks(body)
+        if self.gap:
+            body = _gaps_to_tabs(body, self.gap)
+        elif self.spaced:
+            body = body.replace(f'{separator} "', f'{separator}"')
+        width = max(layout.width, len(layout.names or ())) + 2
+        with _told_apart(source):
+            # A first line of full width keeps polars from taking the width from the data.
+            grid = pl.read_csv(
+                (separator * (width - 1) + "\n" + body).encode(),
+                has_header=False,
+                separator=separator,
+                infer_schema=False,
+                truncate_ragged_lines=True,
+            )
+        return tabulate(grid[1:], layout, source, separator, bool(self.gap), known, last)
+
+
 def read_text(raw: bytes, source: str, header: bool | None, encoding: str | None) -> Table:
-    encoding = (
-        encoding or chardet.detect(raw, max_bytes=len(raw), include_encodings=ENCODINGS)["encoding"]
-    )
+    dialect, body = find_dialect(decoded(raw, source, encoding or encoding_of(raw)), source, header)
+    return dialect.rows(body, source, dialect.layout.start)
+
+
+def encoding_of(raw: bytes) -> str | None:
+    return chardet.detect(raw, max_bytes=len(raw), include_encodings=ENCODINGS)["encoding"]
+
+
+def decoded(raw: bytes, source: str, encoding: str | None) -> str:
     try:
         text = raw.decode(encoding or "")
     except (LookupError, UnicodeError) as error:
@@ -34,9 +82,14 @@ def read_text(raw: bytes, source: str, header: bool | None, encoding: str | None
             f"{source} is not text{f' in {encoding}' if encoding else ''}. Save it as CSV in "
             "UTF-8, or name its encoding with --encoding (in Python, senbiki.read(..., encoding=))."
         ) from error
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+@contextmanager
+def _told_apart(source: str) -> Iterator[None]:
     try:
-        return _parse(text, source, header)
+        yield
     except (csv.Error, pl.exceptions.PolarsError) as error:
         raise DataError(
             f"The rows of {source} cannot be told apart; a quote may be left open. "
@@ -44,43 +97,42 @@ def read_text(raw: bytes, source: str, header: bool | None, encoding: str | None
         ) from error
 
 
-def _parse(text: str, source: str, header: bool | None) -> Table:
-    declared = re.match(r'(?i)"?sep=(.)"?.*', text)
-    if declared:
-        text = text[declared.end() :]
-    remarks = _REMARK.findall(text[:_HEAD_CHARACTERS])
-    if remarks or "\n#" in text or "\n`" in text:
-        text = _REMARK.sub("", text)
-    head = "".join(islice(io.StringIO(text[:_HEAD_CHARACTERS]), HEAD_ROWS))
-    separator = declared[1] if declared and declared[1] in _MARKS else _separator(head)
+def find_dialect(text: str, source: str, header: bool | None) -> tuple[Dialect, str]:
+    """Also the text below the header."""
+    opening = "".join(islice(io.StringIO(text[:_HEAD_CHARACTERS]), HEAD_ROWS))
+    declared = re.match(r'(?i)"?sep=(.)"?.*', opening)
+    opening = opening[declared.end() :] if declared else opening
+    head = _without_remarks(opening)
+    with _told_apart(source):
+        separator = declared[1] if declared and declared[1] in _MARKS else _separator(head)
+        rows, ends = _split(head, separator)
+        layout = find_layout(rows, header)
+        if layout.names is None and header is None:
+            layout = _named_by_remark(layout, _REMARK.findall(opening), separator)
     aligned = separator in _GAPS
-    rows, ends = _split(head, separator)
-    layout = find_layout(rows, header)
-    if layout.names is None and header is None:
-        # A header is often written as a comment, by NumPy among others.
-        for remark in remarks[:HEAD_ROWS]:
-            names = _split(remark.lstrip("# `"), separator)[0]
-            if names and len(names[0]) == layout.width and not any(map(is_value, names[0])):
-                layout = replace(layout, names=names[0], notes=layout.notes[:-1])
     if layout.names and len(layout.names) == layout.width - 1 and (aligned or separator == "\t"):
         layout = replace(layout, names=["", *layout.names])  # R names no column of row names
-    layout = replace(layout, start=ends[layout.start - 1] if layout.start else 0)
-
-    body = "".join(text.split("\n", layout.start)[layout.start :])
-    if aligned:
-        body, separator = _gaps_to_tabs(body, separator), "\t"
-    elif f'{separator} "' in head:
-        body = body.replace(f'{separator} "', f'{separator}"')
-    width = max(layout.width, len(layout.names or ())) + 2
-    # A first line of full width keeps polars from taking the width from the data.
-    grid = pl.read_csv(
-        (separator * (width - 1) + "\n" + body).encode(),
-        has_header=False,
-        separator=separator,
-        infer_schema=False,
-        truncate_ragged_lines=True,
+    layout = replace(
+        layout, start=max(ends[layout.start - 1] if layout.start else 0, bool(declared))
     )
-    return tabulate(grid[1:], layout, source, separator, aligned)
+    spaced = f'{separator} "' in head
+    dialect = Dialect(
+        layout, "\t" if aligned else separator, separator if aligned else None, spaced
+    )
+    return dialect, "".join(text.split("\n", layout.start)[layout.start :])
+
+
+def _without_remarks(text: str) -> str:
+    return _REMARK.sub("", text) if "#" in text or "`" in text else text
+
+
+def _named_by_remark(layout: Layout, remarks: list[str], separator: str) -> Layout:
+    """A header is often written as a comment, by NumPy among others."""
+    for remark in reversed(remarks):
+        names = _split(remark.lstrip("# `"), separator)[0]
+        if names and len(names[0]) == layout.width and not any(map(is_value, names[0])):
+            return replace(layout, names=names[0], notes=layout.notes[:-1])
+    return layout
 
 
 def _gaps_to_tabs(text: str, gap: str) -> str:

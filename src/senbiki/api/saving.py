@@ -1,0 +1,37 @@
+"""Writing the user's table again, with what the results say of each row."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from senbiki.core.drafts import replacing
+from senbiki.core.errors import DataError
+from senbiki.core.result import Result
+from senbiki.tables.table import Table, distinct_names
+from senbiki.tables.write import write_rows
+
+
+def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Path) -> None:
+    """`key` names the first new column."""
+    added = {name: values for result in results for name, values in result.per_row().items()}
+    if key in table.columns:
+        raise DataError(f"{table.source} already has a column {key!r}. Give another name.")
+    wanted = [key or next(iter(added)), *list(added)[1:]]
+    names = distinct_names([*table.columns, *wanted])[len(table.columns) :]
+    added = dict(zip(names, added.values(), strict=True))
+    if path.suffix.lower() != ".h5ad":
+        write_rows(table, added, path)
+        return
+    from senbiki.api.cells import annotate, require_key
+    from senbiki.grouping.audit import Audit
+    from senbiki.tables.cells import write_h5ad
+
+    require_key(table, names[0])
+    for name, values in added.items():
+        table.cells.obs[name] = np.asarray(values)
+    for result in results:
+        if isinstance(audit := getattr(result, "groups", result), Audit):
+            annotate(table.cells, names[0], audit)
+    with replacing(path) as draft:
+        write_h5ad(table.cells, names[0], draft)

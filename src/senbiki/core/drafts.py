@@ -1,0 +1,25 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from senbiki.core.errors import DataError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the place of `path` only once it is whole."""
+    path = path.resolve()
+    draft = path.with_name(f".{os.urandom(12).hex()}{path.suffix}")
+    try:
+        yield draft
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise DataError(f"Cannot write {path.name!r}: {cause}. Choose another place.") from error
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,180 @@
+"""How a result was reached, as a paragraph for a paper, with its references."""
+
+from senbiki.choices.result import Choices
+from senbiki.core.phrases import counted, listed, number
+from senbiki.core.result import Result
+from senbiki.core.version import __version__
+from senbiki.fitting.correlation import Correlation
+from senbiki.fitting.design import Design
+from senbiki.fitting.many import Fits
+from senbiki.fitting.result import Fit
+from senbiki.grouping.audit import Audit
+from senbiki.grouping.boundary import Boundary
+from senbiki.grouping.comparison import Comparison
+from senbiki.grouping.evidence import Settings
+from senbiki.grouping.split import Split
+from senbiki.modality.modes import Modes
+
+_PAPER = "Nakamura & Tsuchiya 2019"
+_REFERENCES = {
+    "Beaton & Tukey 1974": "Technometrics 16, 147–185.",
+    "Efron 1979": "The Annals of Statistics 7, 1–26.",
+    "Fisher 1921": "Metron 1, 3–32.",
+    "Fisher 1936": "Annals of Eugenics 7, 179–188.",
+    "Hoerl & Kennard 1970": "Technometrics 12, 55–67.",
+    "Hoki & Kaneko 2014": "Journal of Artificial Intelligence Research 49, 527–568.",
+    "Huber 1964": "The Annals of Mathematical Statistics 35, 73–101.",
+    "MacKinnon & White 1985": "Journal of Econometrics 29, 305–325.",
+    "Marquardt 1963": "Journal of the Society for Industrial and Applied Mathematics 11, 431–441.",
+    "McFadden 1974": "In Frontiers in Econometrics, 105–142. Academic Press.",
+    _PAPER: "Multimodality of the univariate probability distribution and clustering criterion. "
+    "Proceedings of the Research Institute of Sapporo Gakuin University 6, 1–6.",
+    "Schwarz 1978": "The Annals of Statistics 6, 461–464.",
+    "Sen 1968": "Journal of the American Statistical Association 63, 1379–1389.",
+    "Simes 1986": "Biometrika 73, 751–754.",
+    "Tibshirani 1996": "Journal of the Royal Statistical Society B 58, 267–288.",
+    "Tibshirani, Walther & Hastie 2001": "Journal of the Royal Statistical Society B 63, 411–423.",
+    "Zou & Hastie 2005": "Journal of the Royal Statistical Society B 67, 301–320.",
+}
+# Whom to cite where a result's own account of itself has this word.
+_AUTHORS = {
+    "Huber": "Huber 1964",
+    "Tukey": "Beaton & Tukey 1974",
+    "Theil": "Sen 1968",
+    "sandwich": "MacKinnon & White 1985",
+    "bootstrap": "Efron 1979",
+    "ridge": "Hoerl & Kennard 1970",
+    "lasso": "Tibshirani 1996",
+    "elastic-net": "Zou & Hastie 2005",
+}
+
+
+def methods(result: Result) -> str:
+    inputs = result.inputs
+    text, seed = _account(result)
+    rows = f"The analysis used {counted(inputs.rows, 'row')} of {listed(inputs.columns)}"
+    if inputs.dropped:
+        rows += f", without {len(inputs.dropped) + inputs.unlisted:,} that had a missing value"
+    seeded = "" if seed is None else f" and the random seed {seed}"
+    return f"{rows}. {text} All was computed with senbiki {__version__}{seeded}."
+
+
+def references(paragraph: str) -> list[str]:
+    cited = [
+        f"{key[:-5]} ({key[-4:]}). {rest}" for key, rest in _REFERENCES.items() if key in paragraph
+    ]
+    return [*cited, f"The senbiki maintainers. senbiki, version {__version__} (software)."]
+
+
+def _account(result: Result) -> tuple[str, int | None]:
+    match result:
+        case Fit():
+            return _fit(result), result.seed
+        case Fits():
+            return _fits(result), result.seed
+        case Choices():
+            return _choices(result), result.seed
+        case Split():
+            return _split(result), result.settings.seed
+        case Audit():
+            return _audit(result), result.settings.seed
+        case Comparison():
+            rivals = (
+                "The number of groups was also chosen by BIC (Schwarz 1978) and EIC of normal "
+                "mixtures, the gap statistic (Tibshirani, Walther & Hastie 2001), Wolfe's test and "
+                "three indices of unimodality."
+            )
+            return f"{_audit(result.groups)} {rivals}", result.groups.settings.seed
+        case Modes():
+            return (
+                "Peaks were counted by testing each candidate valley against one hill of any "
+                f"shape (α = {result.alpha:g}), allowing for the search. The biaverage and "
+                f"two-normal mixtures follow {_PAPER}.",
+                result.seed,
+            )
+    assert isinstance(result, Correlation)
+    interval = f"{100 * result.level:g}% interval from the z transformation (Fisher 1921)"
+    return f"Pearson's r is given with a two-sided t test and a {interval}.", 0
+
+
+def _cited(text: str) -> str:
+    return text + "".join(f" ({key})" for word, key in _AUTHORS.items() if word in text)
+
+
+def _fit(fit: Fit) -> str:
+    y, model = fit.points.axes[fit.width].title, fit.curve.model
+    text = f"The model {y} = {model.text} was fitted by {_cited(fit.method)}"
+    text += ", with each row weighted by its precision" * (fit.weights is not None)
+    if not isinstance(model, Design):
+        text += ", using Levenberg–Marquardt steps (Marquardt 1963)"
+    text += f", holding {listed(fit.fixed)} fixed." if fit.fixed else "."
+    if fit.penalty:
+        return (
+            f"{text} The penalty was {_cited(fit.penalty)}, of strength {number(fit.strength, 3)} "
+            "on standardised columns. It biases the values, so no standard errors are given."
+        )
+    spread = (
+        "the normal distribution" if fit.sigma_given else f"t with {fit.dof:,} degrees of freedom"
+    )
+    profile = "the profile of the sum of squares and " * bool(fit.profile)
+    return f"{text} Standard errors: {_cited(fit.basis)}. The 95% intervals use {profile}{spread}."
+
+
+def _fits(fits: Fits) -> str:
+    key, first = next(iter(fits.items()))
+    each = f"For the first, {key}: {_fit(first)}"
+    if fits.verdict:
+        return (
+            "Two lines were fitted by giving each row to the nearer, and held-out positions "
+            f"between them were tested for a valley (α = 0.05). {each}"
+        )
+    shared = f", with {listed(fits.shared)} in common" if fits.shared else ""
+    return f"One fit was made for each of {len(fits):,} values of {fits.by}{shared}. {each}"
+
+
+def _choices(choices: Choices) -> str:
+    loss = "a conditional logit (McFadden 1974)"
+    if choices.loss != "softmax":
+        loss = "the Bonanza loss (Hoki & Kaneko 2014)"
+    text = f"Weights were learned from {counted(choices.cases, 'case')} by {loss}"
+    if choices.penalty:
+        text += f", with {_cited(choices.penalty)} of strength {number(choices.strength, 3)}"
+    if choices.root is not None and choices.subjects:
+        text += f"; standard errors are clustered by {counted(choices.subjects, 'subject')}"
+    return f"{text}."
+
+
+def _valley(settings: Settings, pairs: tuple[Boundary, ...]) -> str:
+    origin = "independent of" if settings.external else "derived from"
+    text = (
+        f"Rows were projected on a {settings.score} discriminant score (Fisher 1936; {_PAPER}), "
+        "cross-fitted in five folds so that no row was scored by a direction that saw it, and the "
+        "pooled scores were tested for a valley against one hill of any shape "
+        f"(α = {settings.alpha:g}). In up to five dimensions, curved valleys were also sought by "
+        f"counting neighbours. The labels were treated as {origin} these columns."
+    )
+    if settings.criterion != "valley":
+        text += f" The verdict itself follows the criterion {settings.criterion} of {_PAPER}."
+    if pairs and pairs[0].batches is not None:
+        text += (
+            " Each boundary was tested again within the batches that held both of its sides, and "
+            "called confounded where none did."
+        )
+    return text
+
+
+def _split(split: Split) -> str:
+    first, second = split.groups
+    test = _valley(split.settings, (split.boundary,))
+    return f"The groups {first} and {second} were compared. {test}"
+
+
+def _audit(audit: Audit) -> str:
+    start = "Cuts were proposed on a sample"
+    if not audit.searched:
+        start = f"The rows had {counted(len(audit.given), 'label')}"
+    return (
+        f"{start}, and the nearest two groups that no valley separated were merged in turn, "
+        f"leaving {counted(audit.k, 'group')}. The level of each test fell as cuts were removed "
+        f"(Simes 1986). {_valley(audit.settings, audit.pairs)}"
+    )
