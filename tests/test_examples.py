@@ -31,3 +31,12 @@ def test_table_2_is_reproduced(shared, rng):
             for mean, end in zip(means, ("low", "high"), strict=True):
                 allowed = 0.01 + 4 * row[f"sd_{end}"] / np.sqrt(draws)
                 assert mean == pytest.approx(row[end], abs=allowed), row
+
+
+def test_the_cells_example(monkeypatch, capsys, tmp_path):
+    scanpy = pytest.importorskip("scanpy")
+    monkeypatch.setattr(sys, "argv", ["cells.py", str(tmp_path)])
+    runpy.run_path(str(ROOT / "examples" / "cells.py"))
+    assert "The 11 labels make 5 groups" in capsys.readouterr().out
+    obs = scanpy.read_h5ad(tmp_path / "cells.h5ad").obs
+    assert obs.real[obs.bulk_labels == "CD4+/CD25 T Reg"].nunique() == 1

@@ -61,6 +61,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def listed(items: Collection[object], most: int = 12, between: str = ", ") -> str:
+    most += len(items) == most + 1  # "and 1 more" would be no shorter
     shown = between.join(str(item) for item, _ in zip(items, range(most), strict=False))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_AHEAD = 4
+_AHEAD = 3
+_MOST = 64
 
 
-def in_threads(func: Callable[[T], R], items: Sequence[T], most: int | None = None) -> Iterator[R]:
+def in_threads(func: Callable[[T], R], items: Iterable[T], most: int | None = None) -> Iterator[R]:
     """`func` of each item, in the items' order. Only a few results wait to be taken."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, len(items), most or len(items))
+    threads = min(cores or 1, most or _MOST, len(items) if isinstance(items, Sized) else _MOST)
     if threads <= 1:
         yield from map(func, items)
         return

@@ -52,11 +52,13 @@ _AUTHORS = {
 def methods(result: Result) -> str:
     inputs = result.inputs
     text, seed = _account(result)
-    rows = f"The analysis used {counted(inputs.rows, 'row')} of {listed(inputs.columns)}"
+    columns = counted(len(inputs.columns), "column")
+    columns += f" ({inputs.representation or listed(inputs.columns, 6)})"
+    rows = f"The analysis used {counted(inputs.rows, 'row')} and {columns}"
     if inputs.dropped:
-        rows += f", without {len(inputs.dropped) + inputs.unlisted:,} that had a missing value"
+        rows += f", leaving out {counted(len(inputs.dropped) + inputs.unlisted, 'incomplete row')}"
     seeded = "" if seed is None else f" and the random seed {seed}"
-    return f"{rows}. {text} All was computed with senbiki {__version__}{seeded}."
+    return f"{rows}. {text} It was carried out with senbiki {__version__}{seeded}."
 
 
 def references(paragraph: str) -> list[str]:

@@ -72,7 +72,8 @@ def _blocks(file: Path, groups: list[int], request: Request) -> Iterator[Table]:
             stored = opened.schema_arrow.names
             names = stored if request.names is None else list(request.names) or stored[:1]
             rows = rows_in_a_chunk(len(names))
-            for batch in opened.iter_batches(rows, groups, names, use_threads=False):
+            alone = parts.readers_for(len(names)) == 1
+            for batch in opened.iter_batches(rows, groups, names, use_threads=alone):
                 columns = {name: _cells(batch.column(name), name) for name in names}
                 original = pl.DataFrame(batch) if request.names is None else None
                 yield Table(columns, file.name, original=original)

@@ -17,7 +17,7 @@ T = TypeVar("T")
 MOST_HELD = 256 * 2**20
 
 # A reader holds a few pages of every column, so a wide table gets fewer.
-_COLUMNS_READ_AT_ONCE = 200
+_COLUMNS_READ_AT_ONCE = 110
 _MOST_READERS = 8
 
 
@@ -98,7 +98,7 @@ class Parts:
                 zip(self.starts[:-1], self.open(stored), strict=True)
             )
         ]
-        readers = min(max(_COLUMNS_READ_AT_ONCE // len(stored.names or "."), 1), _MOST_READERS)
+        readers = readers_for(len(stored.names or ()))
         results = (
             self.runner(work, jobs)
             if self.runner
@@ -107,6 +107,11 @@ class Parts:
         for done, result in enumerate(results, 1):
             report("Read part %d of %d", done, len(jobs))
             yield result
+
+    def mapper(self, width: int) -> Callable[[Callable[[Any], T], Iterator[Any]], Iterator[T]]:
+        """How a task maps over its blocks: in threads, if it is the only one that reads."""
+        alone = self.runner is None and min(readers_for(width), len(self.lengths)) == 1
+        return partial(in_threads, most=_MOST_READERS) if alone else map
 
     def each_block(self, request: Request, func: Callable[[Table], T]) -> Iterator[T]:
         for results in self.run(request, lambda _, blocks: list(map(func, blocks))):
@@ -136,6 +141,10 @@ class Parts:
         stored = tuple(name for name in wanted if name not in self.beside)
         beside = [name for name in wanted if name in self.beside]
         return replace(request, names=stored), steps[::-1], beside
+
+
+def readers_for(width: int) -> int:
+    return min(max(_COLUMNS_READ_AT_ONCE // max(width, 1), 1), _MOST_READERS)
 
 
 def merged(results: Iterator[T], merge: Callable[[T, T], T]) -> list[T]:

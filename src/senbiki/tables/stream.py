@@ -85,10 +85,11 @@ class Stream(Chunked):
 
     def fold(self, func: Callable[[Chunk], T], merge: Merge[T]) -> T:
         reader = self.reader
+        each = self.parts.mapper(len(reader.request.names or ()))
 
         def task(index: int, blocks: Iterator[Table]) -> list[T]:
             chunks = (c for source in reader.sources(index, blocks) for c in source.chunks())
-            return merged(map(func, chunks), merge)
+            return merged(each(func, chunks), merge)
 
         return reduce(
             merge, (one for found in self.parts.run(reader.request, task) for one in found)
