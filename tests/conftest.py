@@ -46,10 +46,11 @@ def banknotes():
 def streaming(monkeypatch):
     """Call it, and from then on even a small file is streamed, in many parts."""
 
-    def start():
+    def start(stretch=50_000):
         monkeypatch.setattr(parts, "MOST_HELD", 0)
         monkeypatch.setattr(files, "LONG_TEXT", 0)
-        monkeypatch.setattr(long_text, "STRETCH_BYTES", 50_000)
+        monkeypatch.setattr(long_text, "STRETCH_BYTES", stretch)
+        monkeypatch.setattr(long_text, "_FOOTER_BYTES", stretch // 2)
         monkeypatch.setattr(parquet, "_PART_BYTES", 100_000)
 
     return start

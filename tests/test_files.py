@@ -93,9 +93,13 @@ def test_one_column_of_decimal_commas(saved):
         ("電圧の測定値", "utf-16"),
         ("電圧の測定値", "cp932"),
         ("Größe", "cp1252"),
+        ("température", "cp1252"),
+        ("電圧", "cp932"),
     ],
 )
 def test_encodings(saved, name, encoding):
+    digits = "".join(f"{i},{i * 1.37:.2f}\n" for i in range(300))
+    assert sb.fit(saved(f"t,{name}\n{digits}", encoding=encoding)).columns == ("t", name)
     assert_the_line(
         sb.fit("time", name, data=saved(CLEAN.replace("volts", name), encoding=encoding))
     )

@@ -1,3 +1,3 @@
-from senbiki.cli.app import main
+from senbiki.cli.process import run
 
-main()
+run()

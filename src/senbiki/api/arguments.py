@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,12 @@ def with_arguments(data: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str
         table = frame_for(lazy)
     if table.parts:
         return with_beside(table, extra), roles
-    columns = table.columns | {name: as_cells(values, name) for name, values in extra.items()}
-    require_equal_lengths({name: len(cells) for name, cells in columns.items()})
-    return (Table(columns) if data is None else replace(table, columns=columns)), roles
+    columns = {name: as_cells(values, name) for name, values in extra.items()}
+    lengths = {name: len(table) for name in islice(table.columns, 1)}
+    require_equal_lengths(lengths | {name: len(cells) for name, cells in columns.items()})
+    if data is None:
+        return Table(columns), roles
+    return replace(table, columns=table.columns | columns), roles
 
 
 def candidates(

@@ -69,6 +69,8 @@ class Features:
         table, roles = with_arguments(self.table, given)
         names, matrix, left_out = self.names, self.matrix, dict[str, str]()
         if names is None or self.columns is not None or self.ignore is not None:
+            if self.columns is None and self.ignore is None:
+                require_few_columns(len(table.columns) - 2 * len(roles))
             # Labels passed as df["cluster"] are still a column of df, and are no feature.
             copies = {
                 copy: f"the {role}"

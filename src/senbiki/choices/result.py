@@ -63,7 +63,7 @@ class Choices(Result):
         return (
             np.full(self.weights.size, np.nan)
             if self.root is None
-            else np.linalg.norm(self.root, axis=1)
+            else np.hypot.reduce(self.root, axis=1, initial=0)
         )
 
     def score(self, features: Any) -> Floats:

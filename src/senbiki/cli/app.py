@@ -61,7 +61,13 @@ def main() -> None:
     try:
         app(prog_name="senbiki")
     except sb.DataError as error:
-        from senbiki.display.terminal import inert
+        _refuse(str(error))
+    except MemoryError:
+        _refuse("There is not enough memory for this. Use fewer columns or rows, or allow more.")
 
-        print(f"senbiki: {inert(str(error))}", file=sys.stderr)
-        sys.exit(2)
+
+def _refuse(message: str) -> None:
+    from senbiki.display.terminal import inert
+
+    print(f"senbiki: {inert(message)}", file=sys.stderr)
+    sys.exit(2)

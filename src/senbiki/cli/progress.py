@@ -19,9 +19,10 @@ class _Occasional(logging.Handler):
         self.last = time.monotonic()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (now := time.monotonic()) - self.last >= _SECONDS_BETWEEN:
+        urgent = record.levelno > logging.INFO
+        if (now := time.monotonic()) - self.last >= _SECONDS_BETWEEN or urgent:
             self.last = now
-            print(f"{record.getMessage()} …", file=sys.stderr, flush=True)
+            print(record.getMessage() + " …" * (not urgent), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ A doubled array has one more axis in front: the floats, then what their rounding
 """
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,14 @@ from senbiki.core.arrays import Floats, plain
 from senbiki.core.kernel import fused_multiply_add, kernel, portable
 
 
-def of_fractions(rows: Sequence[Sequence[Fraction]]) -> Floats:
-    high = [[float(value) for value in row] for row in rows]
-    low = [[float(value - Fraction(float(value))) for value in row] for row in rows]
-    return np.array([high, low])
+def of_ratios(rows: Sequence[Sequence[tuple[int, int]]]) -> Floats:
+    """Of exact numerators and denominators."""
+
+    def doubled(above: int, below: int) -> tuple[float, float]:
+        top, bottom = (high := above / below).as_integer_ratio()
+        return high, (above * bottom - top * below) / (below * bottom)
+
+    return np.array([[doubled(*ratio) for ratio in row] for row in rows]).transpose(2, 0, 1).copy()
 
 
 def product(a: Floats, b: Floats) -> Floats:

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from senbiki.core.errors import DataError
+
+_UNFINISHED: set[Path] = set()
 
 
 @contextmanager
@@ -13,6 +15,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """A draft that takes the place of `path` only once it is whole."""
     path = path.resolve()
     draft = path.with_name(f".{os.urandom(12).hex()}{path.suffix}")
+    _UNFINISHED.add(draft)
     try:
         yield draft
         if path.exists():
@@ -22,4 +25,16 @@ def replacing(path: Path) -> Iterator[Path]:
         cause = os.strerror(error.errno) if error.errno else error
         raise DataError(f"Cannot write {path.name!r}: {cause}. Choose another place.") from error
     finally:
-        draft.unlink(missing_ok=True)
+        _discard(draft)
+
+
+def discard_all() -> None:
+    """For a process that is about to be ended."""
+    for draft in list(_UNFINISHED):
+        _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()
+    _UNFINISHED.discard(draft)

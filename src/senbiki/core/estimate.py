@@ -72,7 +72,8 @@ def derived(
     theta = np.array([params[name] for name in graph.parameters])
     value, *gradient = play(record(graph, [top, *slopes]), theta, np.zeros((1, 1)))[:, 0].tolist()
     own = root[[list(params).index(name) for name in graph.parameters]]
-    error = math.hypot(*(np.array(gradient) @ own))
+    with np.errstate(all="ignore"):
+        error = math.hypot(*(np.array(gradient) @ own))
     if not math.isfinite(value):
         raise DataError(f"{expression} is undefined at the fitted values. Check the formula.")
     return Estimate(expression, value, error, (value - reach * error, value + reach * error), level)

@@ -1,21 +1,51 @@
 """How loops are compiled, and the arithmetic that several of them share."""
 
+import math
+import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import intrinsic, register_jitable
+from numba.core import event
+from numba.extending import intrinsic
 
 from senbiki.core.arrays import Floats
+from senbiki.core.progress import LOGGER
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_NOTICEABLE_SECONDS = 0.5
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says once that kernels are being compiled, as soon as that has taken a noticeable time."""
+
+    message = "Compiling senbiki's loops for this machine. It takes some seconds, once."
+    began = math.inf
+
+    def on_start(self, started: Any) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("senbiki."):
+            self.began = min(self.began, time.monotonic())
+            if self.message and time.monotonic() - self.began > _NOTICEABLE_SECONDS:
+                LOGGER.warning(self.message)
+                self.message = ""
+
+    on_end = on_start
+
+
+_NOTICE = _Notice()
+event.register("numba:compile", _NOTICE)
+
 
 def _compiled(func: F, **options: Any) -> F:
-    options |= {"nogil": True, "error_model": "numpy"}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(func)
     except RuntimeError:  # no folder for the cache is writable
+        _NOTICE.message = _NOTICE.message and (
+            "Compiling senbiki's loops. To do so only once, set NUMBA_CACHE_DIR to a folder."
+        )
         return numba.njit(**options)(func)
 
 
@@ -29,9 +59,12 @@ def summing_kernel(func: F) -> F:
     return _compiled(func, fastmath={"reassoc", "contract"})
 
 
-def portable(func: F) -> F:
-    """Plain Python when Python calls it, and compiled when a kernel does."""
-    return register_jitable(error_model="numpy")(func)
+def portable(func: F, compiled: Any = None) -> F:
+    """Plain Python when Python calls it. A kernel that calls it gets its `compiled` twin."""
+    compiled = compiled or kernel(func)
+    twinned: Any = partial(func)
+    twinned.compiled, twinned._numba_type_ = compiled, numba.typeof(compiled)
+    return twinned
 
 
 def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:

@@ -12,7 +12,7 @@ _LEAST = sys.float_info.min
 def two_sided(value: float, error: float, dof: int | None) -> float:
     if math.isnan(error) or value == error == 0:
         return math.nan
-    ratio = -abs(value) / error if error else -math.inf
+    ratio = -abs(float(value)) / float(error) if error else -math.inf
     return max(2 * float(special.ndtr(ratio) if dof is None else special.stdtr(dof, ratio)), _LEAST)
 
 

@@ -71,15 +71,13 @@ def fill(
             if op == Op.COLUMN:
                 for i in range(rows):
                     registers[step, i] = columns[a, start + i]
-            elif varies:
-                _operate(op, registers, step, a, b, rows)
-            elif start == 0:
+            elif varies or start == 0:
                 if op > Op.COLUMN:
-                    _operate(op, registers, step, a, b, 1)
+                    _operate(op, registers, step, a, b, rows if varies else 1)
                 else:
                     registers[step, 0] = tape.numbers[step] if op == Op.NUMBER else theta[a]
                 value = registers[step, 0]
-                for i in range(rows):
+                for i in range(0 if varies else rows):
                     registers[step, i] = value
         for k in range(count):
             step = tape.outputs[k]

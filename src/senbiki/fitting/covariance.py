@@ -34,7 +34,7 @@ def undetermined(names: list[str]) -> DataError:
         )
     return DataError(
         f"The parameters {quoted(names)} cannot be told apart: other values fit just as well. "
-        "Hold one with fixed, or simplify the model."
+        "Hold one with fixed, simplify the model, or give a start if it has many parameters."
     )
 
 

@@ -3,11 +3,9 @@
 These functions are compiled for a formula's tape, and run as they stand for a Python function.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import overload
 
 from senbiki.core.arrays import Bools, Floats
 from senbiki.core.kernel import kernel, portable, row_dot
@@ -34,19 +32,13 @@ class Task(NamedTuple):
     registers: Floats
 
 
-def evaluate(
+def _call(
     model: Any, theta: Floats, columns: Floats, count: int, registers: Floats, out: Floats
 ) -> None:
     out[:count] = model(theta, columns, count)
 
 
-def _for_a_tape(*_: Any) -> Callable[..., None]:
-    return lambda model, theta, columns, count, registers, out: fill(
-        model, theta, columns, count, registers, out
-    )
-
-
-overload(evaluate, strict=False)(_for_a_tape)
+evaluate = portable(_call, fill)
 
 
 @kernel
@@ -225,4 +217,4 @@ def search(task: Task, candidates: Floats, tries: int, repeats: int, best: Float
     return least
 
 
-compiled_descend, compiled_search = kernel(descend), kernel(search)
+compiled_descend, compiled_search = descend.compiled, search.compiled  # type: ignore[attr-defined]

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -103,27 +102,27 @@ class Design:
     @cached_property
     def to_user(self) -> Floats:
         """Doubled: turns the terms' coefficients into those of x itself, ordered as `names`."""
-        shifts = [
-            Fraction(centre) + axis.offset
-            for centre, axis in zip(self.centres.tolist(), self.axes, strict=True)
-        ]
-        scales = list(map(Fraction, self.scales.tolist()))
+        origins = list(map(_origin, self.axes, self.centres.tolist(), self.scales.tolist()))
         if self.degree is not None:
-            powers, shift, scale = range(not self.intercept, self.degree + 1), shifts[0], scales[0]
+            powers, (a, b) = range(not self.intercept, self.degree + 1), origins[0]
+            c, d = self.scales.item().as_integer_ratio()
+            ratios = [
+                [
+                    (math.comb(k, j) * a ** (k - j) * d**j, b ** (k - j) * c**j)
+                    if k >= j
+                    else (0, 1)
+                    for k in powers
+                ]
+                for j in powers
+            ]
             try:
-                return doubled.of_fractions(
-                    [
-                        [math.comb(k, j) * (-shift) ** max(k - j, 0) / scale**k for k in powers]
-                        for j in powers
-                    ]
-                )
+                return doubled.of_ratios(ratios)
             except OverflowError:
                 raise DataError("Powers of x overflow. Rescale x, or lower the degree.") from None
         turn = np.zeros((2, self.size, self.size))
-        np.fill_diagonal(turn[0], np.r_[[1.0] * self.intercept, 1 / self.scales])
+        np.fill_diagonal(turn[0], [1.0] * self.intercept + (1 / self.scales).tolist())
         if self.intercept:
-            ratios = [-shift / scale for shift, scale in zip(shifts, scales, strict=True)]
-            turn[:, :1, 1:] = doubled.of_fractions([ratios])
+            turn[:, :1, 1:] = doubled.of_ratios([origins])
         return turn[:, ::-1] if self.is_line else turn
 
     def values(self, theta: Floats, columns: Floats) -> Floats:
@@ -154,6 +153,12 @@ class Design:
         for _ in range(2):
             theta += axes @ ((target - terms @ theta) @ terms @ axes / strengths)
         return theta
+
+
+def _origin(axis: Axis, centre: float, scale: float) -> tuple[int, int]:
+    """Where x = 0 lies in the centred and scaled column, as an exact ratio."""
+    (a, b), (c, d) = centre.as_integer_ratio(), scale.as_integer_ratio()
+    return -(a + axis.offset * b) * d, b * c
 
 
 @kernel

@@ -24,6 +24,8 @@ _LITTLE_WORK = 100_000
 # Floats lose about as many digits as the logarithm of these.
 _MOST_INFLATION = 1e3
 _CLOSEST_FIT = 1e-8
+# Above this much work the doubled sums take minutes, so errors good to ten digits will do.
+_MUCH_WORK, _MOST_INFLATION_THEN = 5e10, 1e5
 # A term that differs from a sum of others by less than this is that sum, but for rounding.
 _ROUNDING = 1e-14
 
@@ -68,8 +70,9 @@ class _Passes:
             return None
         inverse, theta = swept[:, :size, :size], swept[:, :size, size].copy()
         total = gram[0, -1, -1] - design.intercept * gram[0, 0, -1] ** 2 / gram[0, 0, 0]
+        most = _MOST_INFLATION_THEN if len(source) * size**2 > _MUCH_WORK else _MOST_INFLATION
         if not self.exact and (
-            (inverse[0].diagonal() * gram[0].diagonal()[:-1]).max() > _MOST_INFLATION
+            (inverse[0].diagonal() * gram[0].diagonal()[:-1]).max() > most
             or swept[0, -1, -1] < _CLOSEST_FIT * gram[0, -1, -1]
         ):
             return None

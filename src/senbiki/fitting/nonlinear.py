@@ -11,6 +11,7 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats, Ints, plain
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import number
+from senbiki.core.progress import report
 from senbiki.core.tape import BLOCK, Tape
 from senbiki.fitting import descent
 from senbiki.fitting.covariance import inverse_root, undetermined
@@ -25,6 +26,9 @@ _SEARCH_ROWS = 600
 _WAVE_ROWS = 5000
 _STALE_ROUNDS = 3
 _MOST_ROUNDS = 12
+MOST_SOUGHT = 30
+# A round's work grows as the fourth power of the parameters, so many of them get fewer rounds.
+_ROUNDS_WORK = 1e7
 # Past this inflation of an error by its neighbours, the derivatives' own rounding decides it.
 _TANGLED = {True: 1e11, False: 1e7}
 
@@ -115,11 +119,17 @@ class Nonlinear:
         """The minimum, and the root of its covariance for rows of weight 1 that scatter by 1."""
         task, linear = self.task(columns, y, weights), self.formula.linear
         first, found = self.start if start is None else start, None
+        searchable = first.size - linear <= MOST_SOUGHT
         if not math.isnan(sum(first[linear:].tolist())):
             found = self.descend(task, first)
-            if start is not None or linear == first.size:
+            if start is not None or linear == first.size or not searchable:
                 return found, self._checked(found)
             found = self._plainest(task, found)
+        elif not searchable:
+            raise DataError(
+                f"The model has {first.size - linear} parameters that enter nonlinearly, and the "
+                f"limit of the search is {MOST_SOUGHT}. Give each of them a start."
+            )
         elif self.brisk and self.start.size - linear <= 2 and not self._waves:
             found = self._searched(task, thorough=False)
         if found is not None and found.converged and not (rooted := self.root_at(found))[1]:
@@ -170,7 +180,9 @@ class Nonlinear:
         count = 150 * max(sought, 1) + 8 * min(task.y.size, _WAVE_ROWS) * self._waves
         seen = self._among(task, _WAVE_ROWS) if self._waves else part
         least, stale = search(part, self._candidates(seen, count, rng), 12, 12, best), 0
-        for _ in range(_MOST_ROUNDS if sought > 1 or self._waves else 0):
+        rounds = min(int(_ROUNDS_WORK / best.size**4), _MOST_ROUNDS)
+        for _ in range(rounds if sought > 1 or self._waves else 0):
+            report("Searching for starting values")
             # Keep most of the best so far and draw the rest anew; and start afresh as well.
             fresh, other = self._candidates(seen, count, rng), np.zeros(best.size)
             kept = rng.random(fresh.shape) > 1.5 / sought

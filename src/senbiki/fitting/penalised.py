@@ -23,6 +23,7 @@ from senbiki.tables.chunks import Chunk, added
 _FOLDS = 5
 _STRENGTHS = 100
 _SWEEPS = 100_000
+_MANY_COLUMNS = 200
 
 
 def fit_penalised(
@@ -118,13 +119,26 @@ class _Net:
                     "The lasso does not converge. Give a greater strength, or use ridge."
                 )
         else:
-            sizes, axes = np.linalg.eigh(inner)
+            sizes, axes = _spectrum(inner)
             sizes[sizes < 1e-14 * sizes[-1]] = np.inf
             found = (pull @ axes / (sizes + strengths[:, None] + 1e-300)) @ axes.T
         found = found / self.scales[:-1]
         return np.column_stack(
             [self.intercept * (moments.mean[-1] - found @ moments.mean[:-1]), found]
         )
+
+
+def _spectrum(gram: Floats) -> tuple[Floats, Floats]:
+    """Ascending eigenvalues and their axes, perhaps without those that are zero."""
+    if len(gram) > _MANY_COLUMNS and gram.any():
+        from scipy.linalg.lapack import dpstrf
+
+        factor, order, rank, _ = dpstrf(gram)
+        if 2 * rank < len(gram):  # as with few rows, where this is far quicker
+            root = np.triu(factor[:rank])[:, np.argsort(order)]
+            _, sizes, axes = np.linalg.svd(root, full_matrices=False)
+            return np.square(sizes[::-1]), axes[::-1].T
+    return np.linalg.eigh(gram)
 
 
 def _cross_validated(net: _Net, parts: list[Moments]) -> float:

@@ -11,7 +11,6 @@ from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import counted, number, probability
 from senbiki.core.progress import report
 from senbiki.core.result import Result
-from senbiki.core.threads import serial_blas
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.cluster import find_groups
@@ -87,6 +86,9 @@ class Comparison(Result):
 
 def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
     # These load scikit-learn, which takes a second.
+    from sklearn import config_context
+    from threadpoolctl import threadpool_limits
+
     from senbiki.grouping.gap import best_kmeans, first_within_error, gap_statistic
     from senbiki.grouping.likelihood import COVARIANCES, eic, fit_mixed, wolfe_pvalue
 
@@ -94,7 +96,8 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
     points, unit, warnings = _points(data, seed)
     most = min(most or max(9, groups.k + 3), MOST_COMPARED, len(points) // 3)
     bic, eics, tied = np.full(most, np.nan), np.full(most, np.nan), []
-    with serial_blas():
+    # The many fits are too small to gain by threads, and their arguments are known to be good.
+    with threadpool_limits(1), config_context(assume_finite=True, skip_parameter_validation=True):
         for k in range(1, most + 1):
             report("Fitting mixtures of %d of at most %d normals", k, most)
             fits = {kind: fit_mixed(points, k, kind, seed) for kind in COVARIANCES}

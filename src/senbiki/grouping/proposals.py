@@ -8,7 +8,7 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints, squares_between
 from senbiki.grouping.space import principal_axes
 from senbiki.modality.valley import FEWEST_ROWS
-from senbiki.modality.windows import EDGES, saddle_strengths
+from senbiki.modality.windows import bin_between, saddle_strengths
 
 _PRINCIPAL_AXES = 4
 _KMEANS_AXES = 8
@@ -62,11 +62,10 @@ def _kmeans(points: Floats, k: int, seed: int) -> Ints:
 def _straight_cuts(lines: Floats) -> Iterator[Ints]:
     """Across those of the `lines` (a score for each row) that show the deepest valleys."""
     ascending = np.sort(lines)
-    found = [
-        (saddle_strengths(_counts(line, cut)).max(), cut, i)
-        for i, (line, cuts) in enumerate(zip(ascending, _likely_cuts(ascending), strict=True))
-        for cut in set(cuts)
-    ]
+    likely = enumerate(_likely_cuts(ascending).tolist())
+    cuts = [(cut, i) for i, own in likely for cut in set(own)]
+    statistics = saddle_strengths(np.vstack([_counts(ascending[i], cut) for cut, i in cuts]))
+    found = [(best, *cut) for best, cut in zip(statistics.max(axis=1), cuts, strict=True)]
     tried: list[Ints] = []
     for statistic, cut, i in sorted(found, reverse=True)[: 5 * _BEST_CUTS]:
         if statistic < _PROMISING:
@@ -102,8 +101,7 @@ def _likely_cuts(ascending: Floats) -> Ints:
 
 def _counts(ascending: Floats, cut: int) -> Floats:
     """The line in bins, with the two sides' medians at 0 and 1."""
-    left, right = ascending[cut // 2], ascending[(cut + ascending.size) // 2]
-    return np.diff(np.searchsorted(ascending, left + EDGES * (right - left))).astype(float)
+    return bin_between(ascending, ascending[[cut // 2]], ascending[[(cut + ascending.size) // 2]])
 
 
 def _alike(a: Ints, b: Ints) -> bool:

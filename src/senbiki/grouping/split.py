@@ -150,7 +150,7 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
             "The rows do not fix every covariance, so the score and its indices use shrunk ones "
             "and may overstate the gap. The verdict and the separation do not depend on them."
         )
-    edges = bulk_edges(pooled, list(indices.means))
+    edges = bulk_edges(np.sort(pooled), list(indices.means))
     counts = np.array([np.histogram(pooled[side == i], edges)[0] for i in (0, 1)], dtype=float)
     return Split(
         inputs=data.inputs,

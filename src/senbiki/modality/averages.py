@@ -10,12 +10,13 @@ from senbiki.core.kernel import kernel
 
 def standardised(x: Floats) -> tuple[Floats, float, float]:
     """(x − centre) / unit, of moderate size whatever the offset and scale of `x`."""
-    size = power_of_two(float(np.abs(x).max()))
+    size = power_of_two(float(max(x.max(), -x.min())))
     z = x / size
     centre = float(z.mean())
     z -= centre
-    unit = power_of_two(float(np.abs(z).max()))
-    return z / unit, centre * size, unit * size
+    unit = power_of_two(float(max(z.max(), -z.min())))
+    z /= unit
+    return z, centre * size, unit * size
 
 
 def biaverage(x: Floats) -> tuple[Floats, float]:

@@ -12,13 +12,14 @@ _TAILS = np.array([
     0.999, 0.997, 0.993, 0.983, 0.964, 0.93, 0.871, 0.778, 0.642, 0.473, 0.324, 0.219, 0.14,
     0.0836, 0.0466, 0.0244, 0.012, 0.00541, 0.00219, 0.000677, 0.000161, 5.7e-05, 1.5e-05,
 ])  # fmt: skip
+_LOG_TAILS = np.log(_TAILS)
 
 
 def valley_pvalue(statistic: float, share: float = 1.0) -> float:
     """`share` is the part of α that this test may use, where it is one of several."""
     last = STATISTICS[-1]
     if statistic <= last:
-        tail = math.exp(np.interp(statistic, STATISTICS, np.log(_TAILS), left=0.0))
+        tail = math.exp(np.interp(statistic, STATISTICS, _LOG_TAILS, left=0.0))
     else:  # fall as one normal tail does; the lesser of two sides falls faster
         tail = _TAILS[-1] * math.erfc(statistic / math.sqrt(2)) / math.erfc(last / math.sqrt(2))
     return min(max(float(tail) / share, SMALLEST_P), 1.0)
@@ -26,4 +27,4 @@ def valley_pvalue(statistic: float, share: float = 1.0) -> float:
 
 def critical_statistic(level: float) -> float:
     """The statistic whose p-value is `level`, or the table's last."""
-    return float(np.interp(-math.log(level), -np.log(_TAILS), STATISTICS))
+    return float(np.interp(-math.log(level), -_LOG_TAILS, STATISTICS))

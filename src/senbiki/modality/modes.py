@@ -13,7 +13,7 @@ from senbiki.core.phrases import counted, number, numbers, p_phrase, probability
 from senbiki.modality.averages import standardised
 from senbiki.modality.peaks import distinct_gaps, peak_of, search_gaps
 from senbiki.modality.summary import Summarised, bulk_edges
-from senbiki.modality.ties import copied_rows, find_steps, tie_notes
+from senbiki.modality.ties import Steps, copied_rows, find_steps, tie_notes
 from senbiki.tables.columns import Axis
 from senbiki.tables.gather import Data
 
@@ -64,15 +64,24 @@ class Modes(Summarised):
         return {"peak": self.labels}
 
 
-def find_modes(data: Data, alpha: float, seed: int) -> Modes:
-    axis, x = data.axes[0], data.held.whole.column(0)
-    if x.size < 3:
-        raise DataError(f"{axis.name!r} has only {counted(x.size, 'value')}. Give at least three.")
+def _untied(x: Floats, seed: int) -> tuple[Floats, int, Steps | None]:
+    """Ascending, with copies dropped and steps spread; how many were dropped; and the steps."""
+    ascending = np.sort(x)
+    if not (ascending[1:] == ascending[:-1]).any():
+        return ascending, 0, None
     copies = copied_rows(x[:, None])
     rows = np.delete(np.arange(x.size), copies)
     steps = find_steps(x[rows])
     spread = x[rows] if steps is None else steps.spread(x[rows], rows, seed, 0)
-    z, centre, unit = standardised(np.sort(spread))
+    return np.sort(spread), copies.size, steps
+
+
+def find_modes(data: Data, alpha: float, seed: int) -> Modes:
+    axis, x = data.axes[0], data.held.whole.column(0)
+    if x.size < 3:
+        raise DataError(f"{axis.name!r} has only {counted(x.size, 'value')}. Give at least three.")
+    spread, copies, steps = _untied(x, seed)
+    z, centre, unit = standardised(spread)
 
     gaps = search_gaps(z)
     cuts = np.array([gap.cut for gap in distinct_gaps(gaps, alpha)])
@@ -80,11 +89,11 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     cuts, peaks = centre + unit * cuts, np.clip(centre + unit * peaks, x.min(), x.max())
     labels = data.held.by_input_row(np.searchsorted(cuts, x), -1)
 
-    warnings = tie_notes(copies.size, {} if steps is None else {axis.name: steps})
+    warnings = tie_notes(copies, {} if steps is None else {axis.name: steps})
     if steps is not None and steps.pile is not None:
         warnings.append(f"Many values sit at the limit {number(steps.pile)}: that alone is a peak.")
     edges = bulk_edges(spread, peaks.tolist())
-    counts = np.histogram(spread, edges)[0][None] * 1.0
+    counts = np.diff(np.searchsorted(spread, edges))[None] * 1.0
     x, cuts, peaks, edges = (frozen(part + float(axis.offset)) for part in (x, cuts, peaks, edges))
     marks = tuple(zip(peaks.tolist(), numbers(peaks, 3).split(", "), strict=True))
     return Modes(

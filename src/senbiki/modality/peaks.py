@@ -1,6 +1,7 @@
 """Finding the valleys of one column, with no labels to say where to look."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -8,26 +9,26 @@ import numpy as np
 from senbiki.core.arrays import Floats
 from senbiki.modality.averages import best_partitions
 from senbiki.modality.calibration import valley_pvalue
-from senbiki.modality.valley import FEWEST_ROWS, Valley, find_valley
-from senbiki.modality.windows import EDGES
+from senbiki.modality.valley import FEWEST_ROWS, find_valley
+from senbiki.modality.windows import bin_between, saddle_strengths
 
 _PROPOSAL_POINTS = 2000
 _CUTS = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48)
 _ROWS_PER_PIECE = 8
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Gap:
-    """A valley between two pieces' medians; `pvalue` allows for all the places searched."""
+    """A dip between two pieces' medians; `pvalue` allows for all the places searched."""
 
     left: float
     right: float
-    valley: Valley
+    counts: Floats
     pvalue: float
 
-    @property
+    @cached_property
     def cut(self) -> float:
-        return self.left + self.valley.position * (self.right - self.left)
+        return self.left + find_valley(self.counts).position * (self.right - self.left)
 
 
 def search_gaps(ascending: Floats, most: int = _CUTS[-1]) -> list[Gap]:
@@ -41,29 +42,33 @@ def search_gaps(ascending: Floats, most: int = _CUTS[-1]) -> list[Gap]:
     counts = [k for k in _CUTS if k <= np.clip(ascending.size / _ROWS_PER_PIECE, 2, most)]
     partitions = best_partitions(points - points.mean(), counts[-1])
     # The first cut gets half of α, the second a sixth, and so on: the shares sum to under 1.
-    gaps = []
+    tests = []
     for rank, k in enumerate(counts, 1):
-        bounds = np.r_[picks[partitions[k - 1]], ascending.size]
+        bounds = [*picks[partitions[k - 1]].tolist(), ascending.size]
         pieces = [(start, end) for start, end in pairwise(bounds) if end - start >= FEWEST_ROWS]
-        medians = [float(ascending[(start + end) // 2]) for start, end in pieces]
-        for left, right in pairwise(sorted(set(medians))):
-            counted = np.diff(np.searchsorted(ascending, left + EDGES * (right - left)))
-            valley = find_valley(counted.astype(float))
-            pvalue = valley_pvalue(valley.statistic, share=1 / (rank * (rank + 1) * (k - 1)))
-            gaps.append(Gap(left, right, valley, pvalue))
-    return gaps
+        medians = {ascending.item((start + end) // 2) for start, end in pieces}
+        tests += [(*pair, 1 / (rank * (rank + 1) * (k - 1))) for pair in pairwise(sorted(medians))]
+    if not tests:
+        return []
+    binned = bin_between(ascending, *np.array(tests).T[:2])
+    statistics = saddle_strengths(binned).max(axis=1).tolist()
+    return [
+        Gap(left, right, counted, valley_pvalue(statistic, share))
+        for (left, right, share), counted, statistic in zip(tests, binned, statistics, strict=True)
+    ]
 
 
 def distinct_gaps(gaps: list[Gap], alpha: float) -> list[Gap]:
     """One gap for each significant valley, from left to right."""
     kept: list[Gap] = []
-    for gap in sorted(gaps, key=lambda gap: gap.right - gap.left):
+    significant = (gap for gap in gaps if gap.pvalue <= alpha)
+    for gap in sorted(significant, key=lambda gap: gap.right - gap.left):
         same = [
             other
             for other in kept
             if gap.left < other.cut < gap.right or other.left < gap.cut < other.right
         ]
-        if gap.pvalue <= alpha and not same:
+        if not same:
             kept.append(gap)
     return sorted(kept, key=lambda gap: gap.cut)
 

@@ -56,12 +56,12 @@ class Summarised(Result):
         ]
 
 
-def bulk_edges(values: Floats, marks: list[float], bins: int = 600) -> Floats:
+def bulk_edges(ascending: Floats, marks: list[float], bins: int = 600) -> Floats:
     """Equal bins over the values, less any so far out that the rest would fall in one bin."""
-    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
-    low, high = min([low, *marks]), max([high, *marks])
+    outside = round(0.02 * (ascending.size - 1))
+    low, high = min([ascending[outside], *marks]), max([ascending[-1 - outside], *marks])
     reach = (high - low) or max(abs(low), 1.0)
-    near = values[(values >= low - reach) & (values <= high + reach)]
-    low, high = near.min(), near.max()
+    first, end = ascending.searchsorted(low - reach), ascending.searchsorted(high + reach, "right")
+    low, high = ascending[first], ascending[end - 1]
     margin = max(reach / bins, bins * np.spacing(max(abs(low), abs(high))))
     return np.linspace(low - margin, high + margin, bins + 1)

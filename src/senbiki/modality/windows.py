@@ -6,7 +6,7 @@ weights, scaled so that the weight it catches varies as a Poisson count does.
 
 import numpy as np
 
-from senbiki.core.arrays import Floats
+from senbiki.core.arrays import Bools, Floats
 from senbiki.core.kernel import kernel
 
 BINS = 300
@@ -36,11 +36,18 @@ def _windows(places: Floats | float, widths: Floats) -> Floats:
 
 SADDLES = _windows(SADDLE_PLACES, SADDLE_WIDTHS)
 PEAKS = np.array([_windows(place, PEAK_WIDTHS) for place in (0.0, 1.0)])
+_BOTH_PEAKS = np.hstack(list(PEAKS))
 SADDLE_AREAS, PEAK_AREAS = SADDLES.sum(axis=0), PEAKS[0].sum(axis=0)
 # A peak's window is centred on a row, so one row's weight is there by construction.
 _FREE_ROW = PEAKS[0].max(axis=0)
 _ROOM = np.array([SADDLE_PLACES, 1 - SADDLE_PLACES]) - SADDLE_WIDTHS / 2
 _FITS = _ROOM[:, None, :] >= PEAK_WIDTHS[:, None] / 2 - 1e-9
+
+
+def bin_between(ascending: Floats, left: Floats, right: Floats) -> Floats:
+    """A sorted column in bins, on each scale that puts a `left` at 0 and its `right` at 1."""
+    edges = left[:, None] + EDGES * (right - left)[:, None]
+    return np.diff(np.searchsorted(ascending, edges)).astype(float)
 
 
 def bin_scores(scores: Floats) -> Floats:
@@ -52,31 +59,69 @@ def bin_scores(scores: Floats) -> Floats:
 def peak_excess(counts: Floats, ratio: float = 1.0) -> Floats:
     """By side, peak width and saddle: standard errors by which `ratio` × peak tops the saddle."""
     excess = np.empty(_FITS.shape)
-    peaks = np.maximum(counts @ PEAKS - _FREE_ROW, 0)
-    _signed_roots(peaks, PEAK_AREAS, counts @ SADDLES, SADDLE_AREAS * ratio, excess)
+    _signed_roots(_peaks(counts)[0], PEAK_AREAS, counts @ SADDLES, SADDLE_AREAS * ratio, excess)
     return excess
 
 
 def saddle_strengths(counts: Floats, ratio: float = 1.0) -> Floats:
-    """For each saddle, the lesser of its two sides, each at its best peak width."""
-    sides = np.where(_FITS, peak_excess(counts, ratio), -np.inf).max(axis=1)
-    return sides.min(axis=0) - _SADDLE_HANDICAPS
+    """For each saddle, the lesser of its two sides, each at its best peak width.
+
+    `counts` may have a row for each of several scores.
+    """
+    saddles = counts.reshape(-1, BINS) @ SADDLES
+    out = np.empty(saddles.shape)
+    _strengths(_peaks(counts), PEAK_AREAS, saddles, SADDLE_AREAS * ratio, _FITS, out)
+    return out.reshape(*counts.shape[:-1], -1) - _SADDLE_HANDICAPS
+
+
+def _peaks(counts: Floats) -> Floats:
+    return np.maximum((counts @ _BOTH_PEAKS).reshape(-1, 2, PEAK_WIDTHS.size) - _FREE_ROW, 0)
+
+
+@kernel
+def _signed_root(high: float, peak_area: float, low: float, saddle_area: float) -> float:
+    """Of the deviance between two Poisson rates."""
+    rate, half = (high + low) / (peak_area + saddle_area), 0.0
+    if high > 0:
+        half += high * np.log(high / (rate * peak_area))
+    if low > 0:
+        half += low * np.log(low / (rate * saddle_area))
+    root = np.sqrt(2 * half) if half > 0 else 0.0
+    return root if high > rate * peak_area else -root
 
 
 @kernel
 def _signed_roots(
     peaks: Floats, peak_areas: Floats, saddles: Floats, saddle_areas: Floats, out: Floats
 ) -> None:
-    """Fill `out` with the signed root of the deviance between each two Poisson rates."""
+    """Fill `out` for each side, peak width and saddle."""
     for side in range(out.shape[0]):
         for p in range(out.shape[1]):
             for s in range(out.shape[2]):
-                high, low = peaks[side, p], saddles[s]
-                rate = (high + low) / (peak_areas[p] + saddle_areas[s])
-                half = 0.0
-                if high > 0:
-                    half += high * np.log(high / (rate * peak_areas[p]))
-                if low > 0:
-                    half += low * np.log(low / (rate * saddle_areas[s]))
-                root = np.sqrt(2 * half) if half > 0 else 0.0
-                out[side, p, s] = root if high > rate * peak_areas[p] else -root
+                out[side, p, s] = _signed_root(
+                    peaks[side, p], peak_areas[p], saddles[s], saddle_areas[s]
+                )
+
+
+@kernel
+def _strengths(
+    peaks: Floats,
+    peak_areas: Floats,
+    saddles: Floats,
+    saddle_areas: Floats,
+    fits: Bools,
+    out: Floats,
+) -> None:
+    """Fill `out` for each score and saddle, from the peak widths that `fits` allows."""
+    for i in range(out.shape[0]):
+        for s in range(out.shape[1]):
+            out[i, s] = np.inf
+            for side in range(2):
+                best = -np.inf
+                for p in range(peak_areas.size):
+                    if fits[side, p, s] and best < out[i, s]:
+                        root = _signed_root(
+                            peaks[i, side, p], peak_areas[p], saddles[i, s], saddle_areas[s]
+                        )
+                        best = max(best, root)
+                out[i, s] = min(out[i, s], best)

@@ -10,7 +10,7 @@ from senbiki.core.errors import DataError
 from senbiki.tables.columns import kind_of, parsed
 from senbiki.tables.loading import each_block
 from senbiki.tables.parts import Request
-from senbiki.tables.table import Table
+from senbiki.tables.table import Table, require_few_columns
 
 _ID_NAME = re.compile(
     r"(?i)(?:.*[ _.])?(?:id|idx|index|row|no\.?|nr|number|obs)|(?-i:.*[a-z]I[dD])"
@@ -23,7 +23,9 @@ def numeric_columns(
     table: Table, taken: Collection[str], dates: bool = False
 ) -> tuple[list[str], dict[str, str]]:
     """The columns of numbers that are not `taken`, and why each other was left out."""
-    kinds = {name: kind_of(cells) for name, cells in table.columns.items() if name not in taken}
+    free = [name for name in table.columns if name not in taken]
+    require_few_columns(len(free))
+    kinds = {name: kind_of(table.columns[name]) for name in free}
     if table.parts and (empty := tuple(name for name in kinds if kinds[name] == "empty")):
         blocks = table.parts.each_block(
             Request(empty), lambda block: {name: kind_of(block.columns[name]) for name in empty}
@@ -40,7 +42,10 @@ def numbers_the_rows(table: Table, name: str) -> bool:
 
     In a table in parts, they count as distinct if they are so in each block and have room to be.
     """
-    head = Table({name: table.columns[name][:50]}, decimal=table.decimal_mark)
+    cells = table.columns[name][:50]
+    head = Table(
+        {name: cells}, decimal=None if isinstance(cells, np.ndarray) else table.decimal_mark
+    )
     span = partial(_span_if_distinct, name)
     if span(head) is None:  # the head settles most columns at once
         return False

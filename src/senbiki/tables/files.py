@@ -158,9 +158,10 @@ def _contents(file: Path) -> bytes:
 
 def _read_npy(raw: bytes, source: str) -> Table:
     try:
-        array = np.lib.format.read_array(io.BytesIO(raw), allow_pickle=False)
-    except (ValueError, OSError) as error:
+        return as_table(np.lib.format.read_array(io.BytesIO(raw), allow_pickle=False))
+    except DataError:
+        raise
+    except Exception as error:  # NumPy meets damage with errors of many kinds
         raise DataError(
             f"{source} is not a whole .npy file of plain values. Write it again."
         ) from error
-    return as_table(array)

@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Mapping
+from functools import partial
 from numbers import Integral, Number
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
-from senbiki.tables.table import Cells, Table, distinct_names
+from senbiki.tables.table import Cells, Columns, Table, distinct_names
 
 if TYPE_CHECKING:
     import polars as pl
@@ -65,14 +66,14 @@ def open_table(data: Any) -> Table:
     elif isinstance(data, np.ndarray):
         named = [(name, data[name]) for name in data.dtype.names or ()]
     else:
-        named = _frame_columns(data)
+        return Table(_frame_columns(data))
     names = distinct_names([str(name) for name, _ in named])
     columns = {name: as_cells(cells, name) for name, (_, cells) in zip(names, named, strict=True)}
     require_equal_lengths({name: len(cells) for name, cells in columns.items()})
     return Table(columns)
 
 
-def _frame_columns(data: Any) -> list[tuple[Any, Any]]:
+def _frame_columns(data: Any) -> Columns:
     import narwhals as nw
 
     try:
@@ -84,7 +85,12 @@ def _frame_columns(data: Any) -> list[tuple[Any, Any]]:
             "Give a frame with distinct column names, a dict of columns, or a path."
         ) from error
     frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
-    return [(column.name, column) for column in frame.iter_columns()]
+
+    def cells(own: Any, name: str) -> Cells:
+        return as_cells(frame.get_column(own).to_native(), name)
+
+    names = zip(frame.columns, distinct_names(list(map(str, frame.columns))), strict=True)
+    return Columns({name: partial(cells, own, name) for own, name in names})
 
 
 def require_equal_lengths(lengths: Mapping[str, int]) -> None:
@@ -117,6 +123,8 @@ def as_cells(values: Any, name: str) -> Cells:
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
         return values
     values = values.compute() if is_lazy(values) else values
+    # To polars, a name such as * or ^a$ would be a pattern.
+    values = values.alias("") if type(values).__module__.startswith("polars.series") else values
     if hasattr(values, "name") or hasattr(values, "num_chunks"):
         if (text := _as_text(values)) is not None:
             return text
@@ -149,7 +157,7 @@ def _as_text(values: Any) -> "pl.Series | None":
     import polars as pl
 
     try:
-        series = values if isinstance(values, pl.Series) else pl.Series(values)
+        series = values if isinstance(values, pl.Series) else pl.Series("", values)
     except (TypeError, ValueError, NotImplementedError, OverflowError, pl.exceptions.PolarsError):
         return None
     textual = series.dtype in (pl.String, pl.Categorical, pl.Enum)

@@ -40,7 +40,9 @@ class Layout:
     @property
     def columns(self) -> list[str]:
         given = self.names or [""] * self.width
-        return distinct_names([unicodedata.normalize("NFC", name) for name in given])
+        return distinct_names(
+            [unicodedata.normalize("NFC", name).replace("\0", "") for name in given]
+        )
 
 
 def is_value(cell: str) -> bool:

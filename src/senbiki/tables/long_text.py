@@ -12,7 +12,7 @@ import polars as pl
 from senbiki.core.errors import DataError
 from senbiki.core.progress import report
 from senbiki.tables.layout import stripped_of_space
-from senbiki.tables.numerals import EXACT_IN_FLOAT
+from senbiki.tables.numerals import may_be_rounded
 from senbiki.tables.parts import Portion, Request
 from senbiki.tables.table import Cells, Table
 from senbiki.tables.text import Dialect, decoded, encoding_of, find_dialect
@@ -39,7 +39,6 @@ class _LongText:
 
     file: Path
     size: int
-    encoding: str
     dialect: Dialect
     head: Table
 
@@ -53,13 +52,14 @@ class _LongText:
             lines = np.arange(stretch.line + 1, stretch.line + 1 + stretch.lines)
             yield replace(self.head, columns=plain, lines=lines)
             return
-        text = decoded(raw, self.head.source, self.encoding)
+        text = decoded(raw, self.head.source, self.head.encoding)
         if last:
             self._require_whole(text)
         table = self.dialect.rows(
             text, self.head.source, stretch.line, list(self.head.columns), last
         )
-        yield replace(table, decimal=self.head.decimal, dates=self.head.dates, mark=self.head.mark)
+        own = {name: getattr(table, name) for name in ("columns", "notes", "lines", "original")}
+        yield replace(self.head, **own)
 
     def _plain(self, raw: bytes, stretch: _Stretch, request: Request) -> dict[str, Cells] | None:
         """The columns read straight as numbers, where no row calls for a closer look."""
@@ -69,7 +69,7 @@ class _LongText:
         if (
             self.dialect.gap
             or not wanted
-            or not (self.encoding.startswith("utf-8") or raw.isascii())
+            or not (self.head.encoding.lower().startswith("utf-8") or raw.isascii())
             or any(mark in raw for mark in (b"#", b"`", *[b"."] * comma))
             or (stretch.quoted and self.dialect.spaced)
         ):
@@ -84,8 +84,7 @@ class _LongText:
         frame = frame.with_columns(stripped_of_space(pl.col(pl.String)))
         blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
         columns = {c.name: c if c.dtype == pl.String else c.to_numpy() for c in frame}
-        floats = [cells for cells in columns.values() if isinstance(cells, np.ndarray)]
-        huge = any(np.fmax.reduce(np.abs(cells), initial=0) >= EXACT_IN_FLOAT for cells in floats)
+        huge = any(may_be_rounded(c) for c in columns.values() if isinstance(c, np.ndarray))
         return None if blank or huge or len(frame) != stretch.lines else columns
 
     def _require_whole(self, text: str) -> None:
@@ -117,10 +116,10 @@ def text_portions(
     glance = body[: body.rfind("\n", 0, 2**20) + 1]
     glance = body if glance.count('"') % 2 or not glance else glance
     head = dialect.rows(glance, blank.source, dialect.layout.start, last=False)
-    head = replace(head, decimal=blank.decimal, dates=blank.dates)
+    head = replace(head, decimal=blank.decimal, dates=blank.dates, encoding=encoding)
     columns = {name: cells[:0] for name, cells in head.columns.items()}
     head = replace(head, columns=columns, mark=head.decimal_mark, lines=None, original=None)
-    text = _LongText(file, stretches[-1].stop, encoding or "", dialect, head)
+    text = _LongText(file, stretches[-1].stop, dialect, head)
     return [
         Portion(partial(text.blocks, s), list(columns), s.lines, exact=False) for s in stretches
     ]

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
 from senbiki.tables.table import Cells, Table
 
 _GLANCE = 1000
-EXACT_IN_FLOAT = 2**53
 
 
 def tidied(text: pl.Series) -> pl.Series:
@@ -49,8 +49,8 @@ def proven_mark(columns: Iterable[Cells]) -> str | None:
 
 def text_kind(text: pl.Series) -> str:
     """What most cells are: "number", "date", "text" or "empty"."""
-    head = text.drop_nulls().head(_GLANCE)
-    if head.cast(pl.Float64, strict=False).is_not_nan().sum() > len(head) / 2:
+    head = (text.drop_nulls() if text.has_nulls() else text).slice(0, _GLANCE)
+    if 2 * np.count_nonzero(np.isnan(head.cast(pl.Float64, strict=False).to_numpy())) < len(head):
         return "number"
     cells = tidied(text.drop_nulls()).drop_nulls().head(_GLANCE)
     if cells.is_empty():
@@ -66,12 +66,17 @@ def parse_numbers(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
     if values.null_count() > text.null_count() or table.decimal_mark == ",":
         text = tidied(text)
         values = _as_people_write(text, name, table)
-    if (values.abs() >= EXACT_IN_FLOAT).any():
+    if may_be_rounded(floats := values.to_numpy()):
         for kind in (pl.Int64, pl.UInt64):
             whole = text.cast(kind, strict=False)
             if whole.null_count() == values.null_count():
                 return masked(whole)
-    return values.to_numpy()
+    return floats
+
+
+def may_be_rounded(floats: Floats) -> bool:
+    """Whether any is so large that a whole number would have lost digits."""
+    return bool(np.fmax.reduce(np.abs(floats), initial=0) >= 2**53)
 
 
 def masked(whole: pl.Series) -> NDArray[Any]:

@@ -15,7 +15,7 @@ from senbiki.tables import parts
 from senbiki.tables.chunks import rows_in_a_chunk
 from senbiki.tables.frames import as_cells
 from senbiki.tables.parts import Portion, Request
-from senbiki.tables.table import Table
+from senbiki.tables.table import Columns, Table
 
 _PART_BYTES = 64 * 2**20
 _BUFFER_BYTES = 2**16
@@ -25,7 +25,7 @@ _BUFFER_BYTES = 2**16
 def _whole(name: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, pl.exceptions.PolarsError) as error:
+    except (pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError) as error:
         if isinstance(error, FileNotFoundError | PermissionError | MemoryError):
             raise
         raise DataError(
@@ -53,7 +53,7 @@ def parquet_portions(file: Path) -> list[Portion]:
     """Runs of row groups that are each worth a task."""
     with _whole(file.name):
         metadata = _metadata(file)
-    names = metadata.schema.to_arrow_schema().names
+        names = metadata.schema.to_arrow_schema().names
     portions, groups, rows = [], [], 0
     for group in range(metadata.num_row_groups):
         groups.append(group)
@@ -74,18 +74,35 @@ def _blocks(file: Path, groups: list[int], request: Request) -> Iterator[Table]:
             rows = rows_in_a_chunk(len(names))
             alone = parts.readers_for(len(names)) == 1
             for batch in opened.iter_batches(rows, groups, names, use_threads=alone):
+                _require_sound(batch)
                 columns = {name: _cells(batch.column(name), name) for name in names}
-                original = pl.DataFrame(batch) if request.names is None else None
+                original = _frame(batch) if request.names is None else None
                 yield Table(columns, file.name, original=original)
+
+
+def _require_sound(table: Any) -> None:
+    """Reading alone lets damaged text through."""
+    if "\0" in "".join(table.column_names):
+        raise pa.ArrowInvalid
+    for column in table.columns:
+        if not pa.types.is_primitive(column.type):
+            column.validate(full=True)
+
+
+def _frame(table: Any) -> pl.DataFrame:
+    return pl.DataFrame(table.replace_schema_metadata())
 
 
 def _cells(column: Any, name: str) -> Any:
     if pa.types.is_floating(column.type):
         return column.to_numpy(zero_copy_only=False)
-    return as_cells(pl.Series(name, column), name)
+    return as_cells(pl.Series("", column), name)
 
 
 def read_parquet(file: Path) -> Table:
     with _whole(file.name):
-        frame = pl.read_parquet(file, glob=False)
-    return Table({c.name: as_cells(c, c.name) for c in frame}, file.name, original=frame)
+        with pq.ParquetFile(file) as opened:
+            _require_sound(table := opened.read())
+        frame = _frame(table)
+    columns = Columns({c.name: partial(as_cells, c, c.name) for c in frame})
+    return Table(columns, file.name, original=frame)

@@ -53,15 +53,15 @@ class _Member:
         with reading(self.file):
             for block in self.portion.blocks(Request(own, numbers)):
                 keys = {
-                    name: pl.repeat(key, len(block), dtype=pl.String, eager=True).alias(name)
+                    name: pl.repeat(key, len(block), dtype=pl.String, eager=True)
                     for name, key in self.keys.items()
                     if name in names
                 }
                 columns = {n: keys[n] if n in keys else block.columns[spelled[n]] for n in names}
                 original = block.original if request.names is None else None
                 if original is not None:
-                    original = original[list(spelled.values())].hstack(list(keys.values()))
-                    original.columns = list(columns)
+                    cells = {name: original.get_column(own) for name, own in spelled.items()}
+                    original = pl.DataFrame(cells | keys)
                 yield replace(block, columns=columns or block.columns, original=original)
 
 

@@ -3,8 +3,9 @@
 import csv
 import difflib
 import unicodedata
+from collections import UserDict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
@@ -23,6 +24,15 @@ MOST_COLUMNS = 20_000
 Cells: TypeAlias = "NDArray[Any] | pl.Series"
 
 
+class Columns(UserDict[str, Any]):
+    """A column that is given as a `partial` is made when it is first asked for."""
+
+    def __getitem__(self, name: str) -> Cells:
+        if isinstance(cells := self.data[name], partial):
+            cells = self.data[name] = cells()
+        return cells
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Columns of equal length. `decimal` and `dates` settle spellings that read two ways.
@@ -32,7 +42,7 @@ class Table:
     whose annotations these are, if any.
     """
 
-    columns: dict[str, Cells] = field(repr=False)
+    columns: dict[str, Cells] | Columns = field(repr=False)
     source: str = "the data"
     notes: tuple[str, ...] = ()
     separator: str | None = None
@@ -44,6 +54,7 @@ class Table:
     start: int = 0
     mark: str | None = None
     from_text: bool = False
+    encoding: str = "utf-8"
     cells: Any = field(default=None, repr=False)
 
     def __len__(self) -> int:

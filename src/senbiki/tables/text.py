@@ -14,7 +14,7 @@ import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.tables.layout import HEAD_ROWS, Layout, Row, find_layout, is_value, tabulate
-from senbiki.tables.table import Table
+from senbiki.tables.table import Table, require_few_columns
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp1252")
 
@@ -22,6 +22,8 @@ _MARKS = ("\t", ";", ",", "|")
 # Gaps of two spaces are tried before single ones, so that names may hold a space.
 _GAPS = (r"[ \t]{2,}|\t", r"[ \t]+")
 _REMARK = re.compile(r"^(?:#[ #]|```).*", re.MULTILINE)
+_FOREIGN = re.compile(rb"[\x80-\xff][^\r\n,;\t]*")
+_CELL_END = re.compile(rb"[\r\n,;\t]")
 _HEAD_CHARACTERS = 2_000_000
 
 
@@ -66,18 +68,23 @@ class Dialect:
 
 
 def read_text(raw: bytes, source: str, header: bool | None, encoding: str | None) -> Table:
-    dialect, body = find_dialect(decoded(raw, source, encoding or encoding_of(raw)), source, header)
-    return dialect.rows(body, source, dialect.layout.start)
+    encoding = encoding or encoding_of(raw)
+    dialect, body = find_dialect(decoded(raw, source, encoding), source, header)
+    return replace(dialect.rows(body, source, dialect.layout.start), encoding=encoding)
 
 
-def encoding_of(raw: bytes) -> str | None:
-    return chardet.detect(raw, max_bytes=len(raw), include_encodings=ENCODINGS)["encoding"]
+def encoding_of(raw: bytes) -> str:
+    """From the first cells that are not ASCII: a table's digits would drown them."""
+    marks = () if raw.isascii() or b"\0" in raw[:999] else islice(_FOREIGN.finditer(raw), 999)
+    cells = (_CELL_END.split(raw[max(m.start() - 20, 0) : m.start()])[-1] + m[0] for m in marks)
+    sample = b",".join(dict.fromkeys(cells)) or raw
+    return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or ""
 
 
-def decoded(raw: bytes, source: str, encoding: str | None) -> str:
+def decoded(raw: bytes, source: str, encoding: str) -> str:
     try:
-        text = raw.decode(encoding or "")
-    except (LookupError, UnicodeError) as error:
+        text = raw.decode(encoding)
+    except (LookupError, ValueError) as error:
         raise DataError(
             f"{source} is not text{f' in {encoding}' if encoding else ''}. Save it as CSV in "
             "UTF-8, or name its encoding with --encoding (in Python, senbiki.read(..., encoding=))."
@@ -103,6 +110,7 @@ def find_dialect(text: str, source: str, header: bool | None) -> tuple[Dialect, 
     declared = re.match(r'(?i)"?sep=(.)"?.*', opening)
     opening = opening[declared.end() :] if declared else opening
     head = _without_remarks(opening)
+    require_few_columns(max(map(head.partition("\n")[0].count, _MARKS)) + 1)
     with _told_apart(source):
         separator = declared[1] if declared and declared[1] in _MARKS else _separator(head)
         rows, ends = _split(head, separator)
