@@ -1,6 +1,5 @@
-"""The audit's error rates, power and speed, beside its peers."""
+"""The audit's error rates and power, beside its peers."""
 
-import audit_speed
 import false_splits
 import power
 import real_labels
@@ -11,7 +10,6 @@ PARTS = {
     "power": power.two_group_grid,
     "groups": power.named_problems,
     "real": real_labels.study,
-    "speed": audit_speed.study,
 }
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""How well and how fast `cluster` finds groups, beside its peers."""
+"""How well `cluster` finds groups, beside its peers."""
 
 import numpy as np
 from false_splits import draw_hill
-from harness import duration, in_processes, run, seconds, share, table
+from harness import in_processes, run, share, table
 from peers import by_bic, hdbscan, isosplit
 from power import SIX_SIZES
 from problems import HILLS, blobs, leiden
@@ -64,30 +64,5 @@ def one_hill(seed, effort):
     print(f"\nOverall: {share(split)}.")
 
 
-def _race(rng, rows, width, groups):
-    truth = rng.integers(groups, size=rows)
-    X = (
-        rng.normal(size=(rows, width))
-        + 8 / np.sqrt(width) * rng.normal(size=(groups, width))[truth]
-    )
-    cells, times = [], []
-    for method in (_senbiki, isosplit):
-        found = []
-        times.append(seconds(lambda method=method, found=found: found.append(method(X))))
-        cells.append(f"{duration(times[-1])}, ARI {agreement([truth], found[0]):.3f}")
-    return [f"{rows:,}×{width}, {groups} groups", *cells, f"{times[1] / times[0]:.2g}"]
-
-
-def speed(seed, effort):
-    rng = np.random.default_rng(seed)
-    sb.cluster(blobs(rng, [200] * 2, 3, 6)[0])  # compile first
-    sizes = (2000, 10, 5), (20_000, 10, 12), (200_000, 30, 12), (1_000_000, 10, 12)
-    table(
-        "The speed of cluster",
-        ["table", "senbiki", "isosplit6", "ratio"],
-        [_race(rng, *size) for size in sizes],
-    )
-
-
 if __name__ == "__main__":
-    run(__doc__, {"sets": reference_sets, "six": six_groups, "one-hill": one_hill, "speed": speed})
+    run(__doc__, {"sets": reference_sets, "six": six_groups, "one-hill": one_hill})

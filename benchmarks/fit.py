@@ -1,6 +1,5 @@
-"""The accuracy, coverage and speed of `fit`, beside its peers."""
+"""The accuracy and coverage of `fit`."""
 
-import fit_speed
 import nist
 import numpy as np
 from curves import LABORATORY, laboratory_curve
@@ -92,4 +91,4 @@ def coverage(seed, effort):
 
 
 if __name__ == "__main__":
-    run(__doc__, {"accuracy": accuracy, "coverage": coverage, "speed": fit_speed.study})
+    run(__doc__, {"accuracy": accuracy, "coverage": coverage})

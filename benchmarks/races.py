@@ -129,7 +129,7 @@ RACES = [
         points,
         FEW_MANY,
         "sb.correlate(x, y).pvalue",
-        None,
+        "correlate -x x -y y",
         ("pearsonr", STATS, "stats.pearsonr(x, y)"),
     ),
     _line("a line", "", "", ("linregress", STATS, "stats.linregress(x, y)")),
@@ -241,6 +241,18 @@ RACES = [
         "sb.audit(X, g)",
         "audit --by g --ignore b",
         ISOSPLIT,
+    ),
+    Race(
+        "audit, beside its clustering",
+        pieces,
+        ((2000, 10, 6), (1_000_000, 50, 20)),
+        "sb.audit(X, g)",
+        None,
+        (
+            "KMeans",
+            "from sklearn.cluster import KMeans",
+            "KMeans(g.max() + 1, random_state=0).fit(X)",
+        ),
     ),
     Race(
         "audit, batch",

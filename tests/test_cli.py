@@ -34,6 +34,20 @@ def test_fit_leads_with_the_rounded_answer(cli):
     assert by_number.json["stderr"]["slope"] == approx(4.472136)
 
 
+def test_correlate(cli):
+    assert cli("correlate", FAITHFUL, "--json").json["r"] == approx(0.9008112)
+    assert "single rows" in cli("correlate", FAITHFUL, "--out", "rows.csv").err
+
+
+def test_out_keeps_legacy_text_odd_names_and_long_integers(cli):
+    Path("run.csv").write_bytes("温度,^y.*$,*\n0,0,甲\n1,2,乙\n2,5,丙\n".encode("cp932"))
+    assert cli("fit", "run.csv", "--out", "rows.csv").status == 0
+    assert Path("rows.csv").read_text("utf-8").startswith("\ufeff温度,^y.*$,*,residual\n0,0,甲,")
+    pl.DataFrame({"x": [0, 1, 2], "y": [0, 2, 5], "id": [2**60 + 1] * 3}).write_parquet("t.parquet")
+    assert cli("fit", "t.parquet", "--ignore", "id", "--out", "rows.xlsx").status == 0
+    assert pl.read_excel("rows.xlsx")["id"][0] == str(2**60 + 1)
+
+
 def test_json_is_what_python_gives(cli):
     flags = "--groups virginica,versicolor --external --alpha 0.1 --seed 4 --score quadratic"
     expected = sb.split(

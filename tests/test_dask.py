@@ -141,6 +141,7 @@ def test_a_scheduler_that_does_not_answer(frame, cli, monkeypatch, tmp_path):
 
 def test_a_scheduler_without_workers_or_that_stops(frame, monkeypatch, tmp_path):
     monkeypatch.setattr(workers, "IDLE_SECONDS", 1)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 2)
     frame.to_parquet(path := tmp_path / "t.parquet")
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
         table = sb.read(path, scheduler=cluster.scheduler_address)

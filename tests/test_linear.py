@@ -247,3 +247,11 @@ def test_cross_validation_beats_no_penalty(rng, penalty):
         np.linalg.norm(values(sb.fit(X, y, penalty=p).params)[1:] - truth) for p in (penalty, None)
     ]
     assert misses[0] < (0.99 if penalty == "ridge" else 0.7) * misses[1]
+
+
+def test_ridge_with_far_more_columns_than_rows(rng):
+    X, y = rng.normal(size=(30, 300)), rng.normal(size=30)
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
+    wanted = Z.T @ np.linalg.solve(Z @ Z.T + 30 * 0.5 * np.eye(30), y - y.mean()) / X.std(axis=0)
+    fit = sb.fit(X, y, penalty="ridge", strength=0.5)
+    assert list(fit.params.values())[1:] == approx(wanted, abs=1e-12)

@@ -15,6 +15,8 @@ from senbiki.tables.write import write_rows
 def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Path) -> None:
     """`key` names the first new column."""
     added = {name: values for result in results for name, values in result.per_row().items()}
+    if not added:
+        raise DataError("This result says nothing of single rows. Leave --out out.")
     if key in table.columns:
         raise DataError(f"{table.source} already has a column {key!r}. Give another name.")
     wanted = [key or next(iter(added)), *list(added)[1:]]

@@ -10,7 +10,7 @@ from typer import Option
 import senbiki as sb
 from senbiki.cli import options as opt
 from senbiki.cli.commands import on_a_file
-from senbiki.cli.fit import EPILOG, fit
+from senbiki.cli.fit import EPILOG, correlate, fit
 from senbiki.cli.groups import audit, cluster, modes, split
 from senbiki.cli.learn import learn
 from senbiki.cli.outputs import Outputs
@@ -50,7 +50,7 @@ def demo(
 
 
 app.command(epilog=EPILOG)(on_a_file(fit))
-for verb in (split, audit, cluster, modes, learn):
+for verb in (correlate, split, audit, cluster, modes, learn):
     app.command()(on_a_file(verb))
 
 
@@ -62,6 +62,8 @@ def main() -> None:
         app(prog_name="senbiki")
     except sb.DataError as error:
         _refuse(str(error))
+    except OSError as error:  # as when standard output goes to a full disk
+        _refuse(f"{error}. Check the disk, and run this again.")
     except MemoryError:
         _refuse("There is not enough memory for this. Use fewer columns or rows, or allow more.")
 

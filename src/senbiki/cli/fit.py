@@ -1,4 +1,4 @@
-"""The command `fit`."""
+"""The commands that draw a line through two or more columns."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -98,6 +98,16 @@ def fit(
         return replace(one, estimates=(*map(one.derive, derive or ()), *one.invert(readings)))
 
     return with_estimates(result) if isinstance(result, sb.Fit) else result.each(with_estimates)
+
+
+def correlate(
+    table: "Table",
+    x: Annotated[str | None, Option("-x", "--x", metavar="COL", help="One column.")] = None,
+    y: Annotated[str | None, Option("-y", "--y", metavar="COL", help="The other.")] = None,
+    level: Annotated[float, Option(help="Of the interval.")] = 0.95,
+) -> "Result":
+    """Give Pearson's correlation of two columns, with its interval."""
+    return sb.correlate(x, y, data=table, level=level)
 
 
 def _assignments(flag: str, text: str | None) -> dict[str, str]:

@@ -13,13 +13,16 @@ _NORMAL_MAD = 0.6744897501960817
 _STEPS = 500
 
 
+def _trust(loss: str, residuals: Floats, scale: float) -> Floats:
+    """What each weighted residual is multiplied by, so that least squares minimises the loss."""
+    ratio = np.abs(residuals) / (_CORNERS[loss] * scale)
+    return np.maximum(ratio, 1) ** -0.5 if loss == "huber" else 1 - np.square(np.minimum(ratio, 1))
+
+
 def influence(loss: str, residuals: Floats, scale: float) -> tuple[Floats, Floats]:
     """How hard each weighted residual pulls, and how that changes with it."""
-    ratio = np.abs(residuals) / (_CORNERS[loss] * scale)
-    if loss == "huber":
-        return residuals / np.maximum(ratio, 1), (ratio <= 1).astype(float)
-    square = np.square(np.minimum(ratio, 1))
-    return residuals * (1 - square) ** 2, (1 - square) * (1 - 5 * square)
+    trust = _trust(loss, residuals, scale)
+    return residuals * trust**2, (trust == 1) * 1.0 if loss == "huber" else trust * (5 * trust - 4)
 
 
 def scale_of(residuals: Floats, y: Floats) -> float:
@@ -45,11 +48,7 @@ def reweighted(
         for step in range(_STEPS):
             # With few rows the scale can swing to and fro for ever, so it is held in the end.
             scale = sigma or (scale_of(residuals, y * weights) if step < _STEPS // 5 else scale)
-            ratio = np.abs(residuals) / (_CORNERS[kind] * scale)
-            if kind == "huber":
-                trust = np.maximum(ratio, 1) ** -0.5
-            else:
-                trust = 1 - np.square(np.minimum(ratio, 1))
+            trust = _trust(kind, residuals, scale)
             if np.count_nonzero(trust) <= theta.size:
                 raise DataError("Tukey's loss rejects nearly every row. Check sigma, or use huber.")
             theta = model.solve(columns, y, weights * trust, theta)

@@ -24,7 +24,11 @@ def write_parquet(names: list[str], frames: Frames, path: Path) -> None:
     import pyarrow.parquet as pq
 
     first = next(frames)
-    with pq.ParquetWriter(path, first.to_arrow().rename_columns(names).schema) as writer:
+    schema = first.to_arrow().rename_columns(names).schema
+    repeating = [
+        name for name, kind in zip(names, first.dtypes, strict=True) if not kind.is_float()
+    ]
+    with pq.ParquetWriter(path, schema, use_dictionary=repeating) as writer:
         for frame in chain([first], frames):
             try:
                 alike = frame.cast(first.schema)

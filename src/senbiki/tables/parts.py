@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import Any, TypeVar
 
 from senbiki.core.progress import report
@@ -80,6 +80,7 @@ class Parts:
     runner: Runner | None = None
     beside: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()
+    passes: Iterator[int] = field(default_factory=lambda: count(1))
 
     @property
     def starts(self) -> list[int]:
@@ -104,8 +105,9 @@ class Parts:
             if self.runner
             else in_threads(lambda job: work(*job), jobs, readers)
         )
+        number = next(self.passes)
         for done, result in enumerate(results, 1):
-            report("Read part %d of %d", done, len(jobs))
+            report("Read part %d of %d, in pass %d", done, len(jobs), number)
             yield result
 
     def mapper(self, width: int) -> Callable[[Callable[[Any], T], Iterator[Any]], Iterator[T]]:
@@ -161,8 +163,8 @@ def _work(
 def _blocks(part: Part, start: int, beside: dict[str, Any], steps: list[Step]) -> Iterator[Table]:
     extra, done = {name: as_cells(cells, name) for name, cells in beside.items()}, 0
     for block in part():
-        if count := len(block):
-            more = {name: cells[done : done + count] for name, cells in extra.items()}
+        if rows := len(block):
+            more = {name: cells[done : done + rows] for name, cells in extra.items()}
             block = replace(block, columns=block.columns | more, start=start + done)
             yield reduce(lambda table, step: step(table), steps, block)
-            done += count
+            done += rows

@@ -75,7 +75,10 @@ def read_text(raw: bytes, source: str, header: bool | None, encoding: str | None
 
 def encoding_of(raw: bytes) -> str:
     """From the first cells that are not ASCII: a table's digits would drown them."""
-    marks = () if raw.isascii() or b"\0" in raw[:999] else islice(_FOREIGN.finditer(raw), 999)
+    wide = b"\0" in raw[:999]
+    if raw.isascii() and not wide:
+        return "utf-8"
+    marks = () if wide else islice(_FOREIGN.finditer(raw), 999)
     cells = (_CELL_END.split(raw[max(m.start() - 20, 0) : m.start()])[-1] + m[0] for m in marks)
     sample = b",".join(dict.fromkeys(cells)) or raw
     return chardet.detect(sample, include_encodings=ENCODINGS)["encoding"] or ""

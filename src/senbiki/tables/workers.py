@@ -62,6 +62,12 @@ def _results(client: Any, tasks: list[Any]) -> Iterator[Any]:
         raise DataError(
             "Every worker that took up one part of the table died. Give the workers more memory."
         ) from error
+    except (ImportError, RuntimeError) as error:
+        if not isinstance(error, ImportError) and "deserialization" not in str(error):
+            raise
+        raise DataError(
+            "The cluster cannot load senbiki. Install this version on its scheduler and workers."
+        ) from error
     except (OSError, CancelledError) as error:
         raise DataError(
             "The Dask scheduler stopped answering. Check that it is running, and run this again."
