@@ -127,10 +127,10 @@ def test_a_boundary_between_batches_is_confounded(rng, tmp_path, streaming):
     assert "confounded with the batch" in audit.headline
     assert sb.split(X, batch, batch=batch).confounded and sb.cluster(X, batch=batch).confounded
 
-    frame = pl.DataFrame(X).with_columns(g=kind + 2 * batch, run=np.array(["a", "b"])[batch])
-    frame.write_parquet(tmp_path / "t.parquet", row_group_size=500)
-    streaming()
-    streamed = sb.audit(tmp_path / "t.parquet", "g", batch="run")
+    frame = pl.DataFrame(X).with_columns(g=kind + 2 * batch, run=np.array(["01", "02"])[batch])
+    frame.write_csv(tmp_path / "t.csv")
+    streaming(stretch=20_000)
+    streamed = sb.audit(tmp_path / "t.csv", "g", batch="run")
     assert [p.batch_pvalue for p in streamed.pairs] == approx([p.batch_pvalue for p in audit.pairs])
 
 

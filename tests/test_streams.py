@@ -4,6 +4,7 @@ import errno
 import gzip
 import logging
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,10 @@ def write(frame, kind, folder):
     else:
         path.mkdir()
         (path / "_SUCCESS").touch()
+        if kind == "csvs":
+            frame[:0].to_csv(path / "part-00.csv", index=False)
+        else:
+            frame[:0].to_parquet(path / "part.00.parquet", index=False)
         for k, start in enumerate(range(0, ROWS, 1000)):
             part = frame[start : start + 1000]
             if kind == "parquets":
@@ -162,6 +167,10 @@ def test_only_the_columns_used_count_towards_streaming(frame, tmp_path, monkeypa
 def test_arrays_go_beside_a_file(frame, tmp_path, streaming):
     path = write(frame, "txt", tmp_path)
     streaming()
+    labels = np.arange(ROWS) // 7000
+    audit, wanted = (sb.audit(t, labels, columns="a,b") for t in (path, frame))
+    labels[:] = 0
+    assert (pickle.loads(pickle.dumps(audit)).labels == wanted.labels).all()
     assert (
         sb.audit(path, frame.g, columns="a,b").labels == sb.audit(frame[["a", "b"]], frame.g).labels
     ).all()

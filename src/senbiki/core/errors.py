@@ -14,6 +14,10 @@ class DataError(ValueError):
     """The data cannot support the request. The message names the cause and the remedy."""
 
 
+class NoRows(DataError):
+    """A table has its header and nothing else."""
+
+
 class Undetermined(DataError):
     """Other values of the parameters would fit the rows just as well."""
 

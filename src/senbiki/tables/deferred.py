@@ -32,6 +32,10 @@ class Deferred:
             filled += piece.size
         return frozen(whole)
 
+    def __reduce__(self) -> Any:
+        """Pickled, it is its values."""
+        return frozen, (self._array,)
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self._array, dtype, copy=copy)
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from senbiki.core.errors import DataError, require_choice
+from senbiki.core.errors import DataError, NoRows, require_choice
 from senbiki.tables.dates import DATE_ORDERS
 from senbiki.tables.frames import as_table
 from senbiki.tables.loading import loaded
@@ -139,7 +139,10 @@ class _Opener:
         cuttable = suffix != ".gz" and size > STRETCH_BYTES
         portions = text_portions(file, blank, self.header, self.encoding) if cuttable else None
         if portions is None:
-            table = self.whole(file)
+            try:
+                table = self.whole(file)
+            except NoRows:  # as an empty partition leaves
+                return []
             blocks = partial(self._as_one_block, file)
             portions = [Portion(blocks, list(table.columns), len(table), exact=True)]
         return portions

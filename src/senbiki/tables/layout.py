@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from senbiki.core.errors import DataError
+from senbiki.core.errors import DataError, NoRows
 from senbiki.core.phrases import counted
 from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
 from senbiki.tables.table import Table, distinct_names, require_few_columns
@@ -185,7 +185,7 @@ def tabulate(
     footer = _footer_length(stripped, rows, layout.width) if last else 0
     rows = rows.head(len(rows) - footer)
     if rows.is_empty() and known is None:
-        raise DataError(f"There are no rows of data in {source}. Check that it was saved whole.")
+        raise NoRows(f"There are no rows of data in {source}. Check that it was saved whole.")
     lines = rows.to_numpy() + layout.start + 1
     if len(rows) < len(grid):
         grid, stripped, filled = grid[rows], stripped[rows], filled.gather(rows)

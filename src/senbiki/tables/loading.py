@@ -1,6 +1,7 @@
 """Bringing some columns of a table in parts into memory, and adding columns to any table."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -77,7 +78,7 @@ def with_beside(table: Table, columns: Mapping[str, Any]) -> Table:
 
             beside[name], heads[name] = cut_to(values, name, parts.lengths, len(table))
         else:
-            cells = as_cells(values, name)
+            cells = copy(as_cells(values, name))  # it may be read again long after the call
             require_equal_lengths({"the table": sum(parts.lengths), name: len(cells)})
             beside[name] = [cells[start:stop] for start, stop in pairwise(parts.starts)]
             heads[name] = cells[: len(table) or None]

@@ -142,7 +142,8 @@ class Parts:
                 wanted |= dict.fromkeys(step.needs)
         stored = tuple(name for name in wanted if name not in self.beside)
         beside = [name for name in wanted if name in self.beside]
-        return replace(request, names=stored), steps[::-1], beside
+        numbers = request.numbers.difference(*(step.names for step in steps))
+        return Request(stored, numbers), steps[::-1], beside
 
 
 def readers_for(width: int) -> int:
