@@ -56,6 +56,7 @@ def test_the_representation_is_chosen_and_named(cells):
     audit = sb.audit(cells, "leiden")
     assert (audit.labels == sb.audit(cells.obsm["X_pca"], cells.obs.leiden).labels).all()
     assert "'X_pca'" in repr(audit) and not audit.warnings
+    assert (audit.predict(cells) == audit.labels).all()
     assert list(cells.obs) == ["leiden", "counts"] and not cells.uns
     cells.uns["neighbors"] = {"params": {"n_pcs": 3}}
     assert sb.audit(cells, "leiden").columns == ("X_pca_1", "X_pca_2", "X_pca_3")

@@ -144,7 +144,7 @@ class LineRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
         if self.model is None:
             params = dict(result.params)
             self.intercept_ = (
-                params.pop("c0" if self.degree else "intercept") if self.intercept else 0.0
+                params.pop("intercept" if self.degree is None else "c0") if self.intercept else 0.0
             )
             self.coef_ = np.array(list(params.values()))
         return self

@@ -8,6 +8,7 @@ from senbiki.core.errors import DataError
 from senbiki.core.version import __version__
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.boundary import joined
+from senbiki.tables.cells import IN_MEMORY
 from senbiki.tables.table import Table
 
 _FIGURES = ("pvalue", "level", "depth", "separation", "rows_needed", "batch_pvalue")
@@ -17,12 +18,8 @@ def require_key(table: Table, key: object, *inputs: object) -> None:
     """`inputs` are the arguments that may name a column."""
     if key is None:
         return
-    if table.cells is None:
-        raise DataError(
-            "key_added writes into an AnnData. For other data, use the result's labels."
-        )
-    if not isinstance(key, str) or not key or "/" in key:
-        raise DataError(f"key_added is {key!r}. Give a name, without a slash.")
+    if table.cells is None or table.source != IN_MEMORY:
+        raise DataError("key_added writes into an AnnData in memory. Use the result's labels.")
     if key in (table.find(name) for name in inputs if isinstance(name, str)):
         raise DataError(f"key_added would overwrite the column {key!r}. Give another name.")
 
@@ -31,6 +28,8 @@ def annotate(cells: Any, key: str, audit: Audit) -> None:
     """`obs[key]` gets each cell's group, and `uns[key]` the evidence, as h5ad can hold it."""
     import pandas as pd
 
+    if not isinstance(key, str) or not key or "/" in key:
+        raise DataError(f"key_added is {key!r}. Give a name, without a slash.")
     pairs, settings = audit.pairs, audit.settings
     text = {
         "first": [joined(pair.first, len(pair.first)) for pair in pairs],

@@ -25,11 +25,10 @@ def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Pa
     if path.suffix.lower() != ".h5ad":
         write_rows(table, added, path)
         return
-    from senbiki.api.cells import annotate, require_key
+    from senbiki.api.cells import annotate
     from senbiki.grouping.audit import Audit
     from senbiki.tables.cells import write_h5ad
 
-    require_key(table, names[0])
     for name, values in added.items():
         table.cells.obs[name] = np.asarray(values)
     for result in results:

@@ -22,6 +22,7 @@ from senbiki.grouping.prediction import Predictor
 from senbiki.grouping.terrain import Terrain
 from senbiki.grouping.view import View, flat_view
 from senbiki.tables.agenda import Agenda
+from senbiki.tables.cells import representation
 from senbiki.tables.deferred import PerRow
 from senbiki.tables.gather import Data
 
@@ -77,8 +78,12 @@ class Audit(Result):
     def predict(self, X: Any) -> Ints:
         """The group of each new row, or −1 for a row with a missing value.
 
-        `X` is a frame or a path that has the same columns, or an array of them in the same order.
+        `X` is a frame or a path that has the same columns, an array of them in the same order, or
+        an AnnData with the same representation.
         """
+        if self.inputs.representation and hasattr(X, "obsm"):
+            _, matrix, names, _ = representation(X, self.inputs.representation)
+            X = dict(zip(names, matrix.T, strict=True))
         return self.predictor(X)
 
     def profile(self) -> list[dict[str, Any]]:

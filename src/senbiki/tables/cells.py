@@ -13,12 +13,14 @@ from senbiki.core.phrases import quoted
 from senbiki.tables.frames import open_table
 from senbiki.tables.table import Table, distinct_names, folded, require_few_columns
 
+IN_MEMORY = "the cells' obs"
+
 # With no more variables than this, scanpy builds its graph on X itself.
 _FEW_VARIABLES = 50
 _MOST_DENSE_CELLS = 500_000_000
 
 
-def table_of_cells(cells: Any, source: str = "the cells' obs") -> Table:
+def table_of_cells(cells: Any, source: str = IN_MEMORY) -> Table:
     name = distinct_names([*map(str, cells.obs.columns), cells.obs.index.name or "cell"])[-1]
     named = {name: cells.obs.index.to_series(), **dict(cells.obs.items())}
     return replace(open_table(named), source=source, cells=cells)
@@ -29,7 +31,7 @@ def read_h5ad(file: Path) -> Table:
     file.open("rb").close()  # so that a missing file is not taken for a damaged one
     try:
         cells = anndata.read_h5ad(file, backed="r")
-    except (OSError, KeyError, TypeError, ValueError) as error:
+    except (OSError, KeyError, AttributeError, TypeError, ValueError) as error:
         raise DataError(f"{file.name} is not a whole .h5ad file. Write it again.") from error
     return table_of_cells(cells, file.name)
 
