@@ -4,7 +4,9 @@ import shlex
 import pytest
 from conftest import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+import senbiki as sb
+
+PAGES = [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -20,3 +22,8 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path):
             assert cli(*shlex.split(line)[1:]).status == 0
     for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text("utf-8")):
         assert (page.parent / target).exists()
+
+
+def test_the_version_is_the_same_everywhere():
+    assert f"\nversion: {sb.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {sb.__version__}\n" in (ROOT / "CHANGELOG.md").read_text()

@@ -305,3 +305,15 @@ def test_the_command(cli, plate):
     assert pd.read_csv("o.csv")["residual"].abs().max() < 4
     assert cli(*common, "--start", "hill").status == 2
     assert "lorentzian" in cli("fit", "--help").out
+
+
+def test_many_rows_reach_the_minimum_of_them_all(rng):
+    from scipy.optimize import curve_fit
+
+    x = rng.uniform(0, 10, 250_000)
+    y = 5 * np.exp(-x / 2) + rng.normal(size=x.size)
+    wanted, _ = curve_fit(
+        lambda x, a, tau: a * np.exp(-x / tau), x, y, [3, 1], xtol=1e-14, ftol=1e-14
+    )
+    fit = sb.fit(x, y, model="a*exp(-x/tau)", start={"tau": 1})
+    assert list(fit.params.values()) == approx(wanted, rel=1e-7)

@@ -20,7 +20,7 @@ def require_key(table: Table, key: object, *inputs: object) -> None:
         return
     if table.cells is None or table.source != IN_MEMORY:
         raise DataError("key_added writes into an AnnData in memory. Use the result's labels.")
-    if key in (table.find(name) for name in inputs if isinstance(name, str)):
+    if key in [table.find(name) for name in inputs if isinstance(name, str)]:
         raise DataError(f"key_added would overwrite the column {key!r}. Give another name.")
 
 

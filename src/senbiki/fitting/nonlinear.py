@@ -24,6 +24,7 @@ _STEPS = 1000
 _TIGHT = 1e-18
 _SEARCH_ROWS = 600
 _WAVE_ROWS = 5000
+_FIRST_STEPS_ROWS = 20_000
 _STALE_ROUNDS = 3
 _MOST_ROUNDS = 12
 MOST_SOUGHT = 30
@@ -121,7 +122,7 @@ class Nonlinear:
         first, found = self.start if start is None else start, None
         searchable = first.size - linear <= MOST_SOUGHT
         if not math.isnan(sum(first[linear:].tolist())):
-            found = self.descend(task, first)
+            found = self.descend(task, first if start is not None else self._nearer(task, first))
             if start is not None or linear == first.size or not searchable:
                 return found, self._checked(found)
             found = self._plainest(task, found)
@@ -136,6 +137,13 @@ class Nonlinear:
             return found, rooted[0]
         found = self._searched(task, thorough=True)
         return found, self._checked(found)
+
+    def _nearer(self, task: Task, start: Floats) -> Floats:
+        """Among very many rows, the first steps are taken on a few."""
+        if task.y.size < 10 * _FIRST_STEPS_ROWS or task.linear == start.size:
+            return start
+        found = self.descend(self._among(task, _FIRST_STEPS_ROWS), start)
+        return found.theta if found.converged and not self.root_at(found)[1] else start
 
     def task(self, columns: Floats, y: Floats, weights: Floats) -> Task:
         program, linear = self.formula.program, self.formula.linear

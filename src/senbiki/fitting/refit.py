@@ -18,6 +18,7 @@ from senbiki.fitting.result import Fit
 from senbiki.fitting.theil_sen import median_line
 
 _RESAMPLES = 500
+_MOST_CONDITION = 1e4
 _METHODS = {
     "squares": Fit.method,
     "huber": "Huber's loss",
@@ -110,15 +111,16 @@ def _root(
 ) -> Floats:
     """Of the covariance, from the weighted derivatives and residuals."""
     (count, width), sizes = slopes.shape, np.abs(slopes).max(axis=0) + 1e-300
-    space, triangle = np.linalg.qr(slopes / sizes)
-    inverse = np.linalg.pinv(triangle, rcond=1e-15) / sizes[:, None]
+    inverse = np.linalg.pinv(_triangle(slopes / sizes), rcond=1e-15) / sizes[:, None]
     pull, slope = residuals, np.ones(count)
     if method.loss != "squares":
         pull, slope = robust.influence(method.loss, residuals, noise)
     if method.errors == "sandwich":
-        leverage = np.minimum(np.einsum("ij,ij->i", space, space), 1 - 1e-9)
-        filling = np.linalg.qr(space * (pull / (1 - leverage))[:, None]).R
-        return inverse @ np.linalg.pinv(space.T @ (space * slope[:, None])) @ filling.T
+        space = inverse.T @ slopes.T
+        leverage = np.minimum(np.einsum("ij,ij->j", space, space), 1 - 1e-9)
+        bread = np.eye(width) if method.loss == "squares" else (space * slope) @ space.T
+        space *= pull / (1 - leverage)
+        return inverse @ np.linalg.pinv(bread) @ _triangle(space.T).T
     if method.loss == "squares":
         return inverse * noise
     if known_noise:
@@ -126,6 +128,16 @@ def _root(
     # Huber's estimate, with his correction for few rows.
     correction = 1 + width / count * slope.var() / slope.mean() ** 2
     return inverse * correction * length(pull) / math.sqrt(count - width) / slope.mean()
+
+
+def _triangle(rows: Floats) -> Floats:
+    """The R of a QR factoring; from the products of the columns, where that loses few digits."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        gram = rows.T @ rows
+    moderate = ((gram.diagonal() > 1e-200) & (gram.diagonal() < 1e200)).all()
+    if moderate and np.linalg.cond(gram) < _MOST_CONDITION:
+        return np.linalg.cholesky(gram, upper=True).astype(np.float64)
+    return np.linalg.qr(rows).R
 
 
 def _bootstrap(model: Model, rows: Observations, method: Method, theta: Floats) -> Floats:

@@ -87,7 +87,7 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     cuts = np.array([gap.cut for gap in distinct_gaps(gaps, alpha)])
     peaks = np.array([peak_of(hill) for hill in np.split(z, np.searchsorted(z, cuts))])
     cuts, peaks = centre + unit * cuts, np.clip(centre + unit * peaks, x.min(), x.max())
-    labels = data.held.by_input_row(np.searchsorted(cuts, x), -1)
+    labels = data.held.by_input_row(sum((x > cut for cut in cuts), np.zeros(x.size, int)), -1)
 
     warnings = tie_notes(copies, {} if steps is None else {axis.name: steps})
     if steps is not None and steps.pile is not None:
