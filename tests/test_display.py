@@ -71,6 +71,10 @@ def test_an_audit_shows_before_after_and_each_boundary(rng):
     assert len(boundaries) == len(audit.pairs) == 4
 
 
+def test_a_notebook_can_show_a_picture():
+    assert sb.plot(sb.fit([0, 1, 2], [0, 1, 3]))._repr_png_().startswith(b"\x89PNG")
+
+
 def test_degenerate_results_can_be_drawn(rng):
     for result in (
         sb.fit([0, 1], [1, 1]),

@@ -201,10 +201,12 @@ def test_a_long_list_of_dropped_rows_is_cut_but_counted(frame, tmp_path, streami
 
 def test_quoted_line_breaks_never_end_a_part(rng, tmp_path, streaming):
     frame = pd.DataFrame({"x": rng.normal(size=9000), "y": rng.normal(size=9000)})
+    frame.rename(columns={"x": "^y$"}).to_csv(tmp_path / "odd.csv", index=False)
     frame.assign(note='1,2\n3,"4"\n').to_csv(path := tmp_path / "t.csv", index=False)
     streaming()
     fit = sb.fit("x", "y", data=path)
     assert fit.inputs.rows == 9000
+    assert sb.fit("^y$", "y", data=tmp_path / "odd.csv").params == approx(fit.params)
     assert fit.params["slope"] == approx(np.polyfit(frame.x, frame.y, 1)[0], rel=1e-10)
 
 

@@ -1,5 +1,6 @@
 """`plot`: the picture of any result."""
 
+import io
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache, partial
@@ -36,11 +37,18 @@ _DRAWERS: dict[type, Callable[[FigureBase, Any], Inches]] = {
 _ON_A_PAGE = 0.8
 
 
+class _Picture(Figure):
+    def _repr_png_(self) -> bytes:
+        """So that a notebook shows it, whether or not pyplot has been loaded."""
+        self.savefig(picture := io.BytesIO(), format="png")
+        return picture.getvalue()
+
+
 def plot(result: Result, *more: Result) -> Figure:
     """A matplotlib figure of a result, or of several side by side. Save it with `savefig`."""
     results = (result, *more)
     with _style():
-        figure = Figure(layout="constrained", dpi=130)
+        figure = _Picture(layout="constrained", dpi=130)
         panels = figure.subfigures(1, len(results), squeeze=False)[0] if more else [figure]
         sizes = []
         for panel, drawn in zip(panels, results, strict=True):

@@ -74,16 +74,19 @@ class _LongText:
             or (stretch.quoted and self.dialect.spaced)
         ):
             return None
-        schema = {name: pl.Float64 if name in request.numbers else pl.String for name in names}
+        # By number, since polars takes some names for patterns.
+        keys = {name: str(j) for j, name in enumerate(names)}
+        schema = {keys[n]: pl.Float64 if n in request.numbers else pl.String for n in names}
         try:
             frame = pl.read_csv(
                 raw, has_header=False, separator=separator, schema=schema, decimal_comma=comma
-            ).select(wanted)
+            ).select(keys[name] for name in wanted)
         except pl.exceptions.PolarsError:
             return None
         frame = frame.with_columns(stripped_of_space(pl.col(pl.String)))
         blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-        columns = {c.name: c if c.dtype == pl.String else c.to_numpy() for c in frame}
+        read = (c if c.dtype == pl.String else c.to_numpy() for c in frame)
+        columns = dict(zip(wanted, read, strict=True))
         huge = any(may_be_rounded(c) for c in columns.values() if isinstance(c, np.ndarray))
         return None if blank or huge or len(frame) != stretch.lines else columns
 
