@@ -4,6 +4,7 @@ from senbiki.choices.result import Choices
 from senbiki.core.phrases import counted, listed, number
 from senbiki.core.result import Result
 from senbiki.core.version import __version__
+from senbiki.display.bibliography import WORKS
 from senbiki.fitting.correlation import Correlation
 from senbiki.fitting.design import Design
 from senbiki.fitting.many import Fits
@@ -16,26 +17,6 @@ from senbiki.grouping.split import Split
 from senbiki.modality.modes import Modes
 
 _PAPER = "Nakamura & Tsuchiya 2019"
-_REFERENCES = {
-    "Beaton & Tukey 1974": "Technometrics 16, 147–185.",
-    "Efron 1979": "The Annals of Statistics 7, 1–26.",
-    "Fisher 1921": "Metron 1, 3–32.",
-    "Fisher 1936": "Annals of Eugenics 7, 179–188.",
-    "Hoerl & Kennard 1970": "Technometrics 12, 55–67.",
-    "Hoki & Kaneko 2014": "Journal of Artificial Intelligence Research 49, 527–568.",
-    "Huber 1964": "The Annals of Mathematical Statistics 35, 73–101.",
-    "MacKinnon & White 1985": "Journal of Econometrics 29, 305–325.",
-    "Marquardt 1963": "Journal of the Society for Industrial and Applied Mathematics 11, 431–441.",
-    "McFadden 1974": "In Frontiers in Econometrics, 105–142. Academic Press.",
-    _PAPER: "Multimodality of the univariate probability distribution and clustering criterion. "
-    "Proceedings of the Research Institute of Sapporo Gakuin University 6, 1–6.",
-    "Schwarz 1978": "The Annals of Statistics 6, 461–464.",
-    "Sen 1968": "Journal of the American Statistical Association 63, 1379–1389.",
-    "Simes 1986": "Biometrika 73, 751–754.",
-    "Tibshirani 1996": "Journal of the Royal Statistical Society B 58, 267–288.",
-    "Tibshirani, Walther & Hastie 2001": "Journal of the Royal Statistical Society B 63, 411–423.",
-    "Zou & Hastie 2005": "Journal of the Royal Statistical Society B 67, 301–320.",
-}
 # Whom to cite where a result's own account of itself has this word.
 _AUTHORS = {
     "Huber": "Huber 1964",
@@ -62,9 +43,7 @@ def methods(result: Result) -> str:
 
 
 def references(paragraph: str) -> list[str]:
-    cited = [
-        f"{key[:-5]} ({key[-4:]}). {rest}" for key, rest in _REFERENCES.items() if key in paragraph
-    ]
+    cited = [f"{key[:-5]} ({key[-4:]}). {rest}" for key, rest in WORKS.items() if key in paragraph]
     return [*cited, f"The senbiki maintainers. senbiki, version {__version__} (software)."]
 
 
