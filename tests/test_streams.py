@@ -268,6 +268,14 @@ def test_a_damaged_file_is_named_and_nothing_is_written(
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_text_in_a_streamed_parquet_file_heeds_the_options(tmp_path, streaming):
+    columns = {"day": ["01/02/2024", "02/02/2024", "03/02/2024"], "y": ["1.000", "2.000", "3.000"]}
+    pl.DataFrame(columns).write_parquet(path := tmp_path / "t.parquet")
+    streaming()
+    fit = sb.fit("day", "y", data=sb.read(path, decimal=",", dates="dmy"))
+    assert fit.params["slope"] == approx(1000)
+
+
 def test_a_changed_file_is_not_read_again(frame, tmp_path, streaming):
     path = write(frame, "parquet", tmp_path)
     streaming()

@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
@@ -132,7 +132,10 @@ class _Opener:
         if suffix in _PARQUET:
             from senbiki.tables.parquet import parquet_portions
 
-            return parquet_portions(file)
+            return [
+                replace(portion, blocks=partial(self._with_options, portion.blocks))
+                for portion in parquet_portions(file)
+            ]
         from senbiki.tables.long_text import STRETCH_BYTES, text_portions
 
         blank = Table({}, file.name, decimal=self.decimal, dates=self.dates)
@@ -146,6 +149,11 @@ class _Opener:
             blocks = partial(self._as_one_block, file)
             portions = [Portion(blocks, list(table.columns), len(table), exact=True)]
         return portions
+
+    def _with_options(
+        self, blocks: Callable[[Request], Iterator[Table]], request: Request
+    ) -> Iterator[Table]:
+        return (replace(block, decimal=self.decimal, dates=self.dates) for block in blocks(request))
 
     def _as_one_block(self, file: Path, _: Request) -> Iterator[Table]:
         yield self.whole(file)
