@@ -10,6 +10,7 @@ import numpy as np
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
+from senbiki.tables.adding import with_beside
 from senbiki.tables.columns import kind_of, parsed
 from senbiki.tables.features import numbers_the_rows, numeric_columns
 from senbiki.tables.frames import (
@@ -20,7 +21,7 @@ from senbiki.tables.frames import (
     require_equal_lengths,
 )
 from senbiki.tables.gather import Data, gather
-from senbiki.tables.loading import each_block, loaded, with_beside
+from senbiki.tables.loading import each_block, loaded
 from senbiki.tables.parts import Request
 from senbiki.tables.table import Table, comma_separated
 

@@ -35,7 +35,7 @@ def annotate(cells: Any, key: str, audit: Audit) -> None:
         "first": [joined(pair.first, len(pair.first)) for pair in pairs],
         "second": [joined(pair.second, len(pair.second)) for pair in pairs],
         "verdict": [pair.verdict for pair in pairs],
-        "note": ["; ".join(filter(None, (pair.note, pair.batch_note))) for pair in pairs],
+        "note": ["; ".join(pair.notes) for pair in pairs],
     }
     evidence = {name: pd.Categorical(np.array(words, dtype=object)) for name, words in text.items()}
     for names, kind in ((("kept", "confounded"), bool), (_FIGURES, float)):

@@ -9,8 +9,9 @@ from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.core.parser import parse
 from senbiki.core.phrases import quoted
+from senbiki.tables.adding import with_columns
 from senbiki.tables.columns import parsed
-from senbiki.tables.loading import axis_of, with_columns
+from senbiki.tables.loading import axis_of
 from senbiki.tables.table import Cells, Table, folded
 
 

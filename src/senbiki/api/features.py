@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
 from senbiki.core.errors import DataError
+from senbiki.tables.adding import with_columns
 from senbiki.tables.frames import as_matrix, is_frame, is_lazy, open_table
 from senbiki.tables.gather import Data
 from senbiki.tables.labels import MISSING, MOST_GROUPS
-from senbiki.tables.loading import keys_in, with_columns
+from senbiki.tables.loading import keys_in
 from senbiki.tables.survey import gather_or_stream
 from senbiki.tables.table import Table, require_few_columns
 

@@ -14,10 +14,11 @@ from senbiki.api.cast import Cast
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.fitting.observations import Observations
+from senbiki.tables.adding import with_columns
 from senbiki.tables.gather import Data, gather
 from senbiki.tables.indicators import Indicator, with_indicators
 from senbiki.tables.labels import Labels, as_keys
-from senbiki.tables.loading import loaded, with_columns
+from senbiki.tables.loading import loaded
 from senbiki.tables.survey import gather_or_stream
 from senbiki.tables.table import Table
 

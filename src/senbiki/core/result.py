@@ -30,6 +30,10 @@ class Inputs:
     unlisted: int = 0
     representation: str | None = None
 
+    @property
+    def dropped_count(self) -> int:
+        return len(self.dropped) + self.unlisted
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(ABC):
@@ -67,7 +71,7 @@ class Result(ABC):
         rows = f"{inputs.rows:,} used"
         if inputs.dropped:
             blamed = [f"{name!r} ({count:,})" for name, count in inputs.missing.items()]
-            rows += f"; {counted(len(inputs.dropped) + inputs.unlisted, 'row')} left out"
+            rows += f"; {counted(inputs.dropped_count, 'row')} left out"
             rows += f" for a missing value in {listed(blamed)}"
         left_out = listed([f"{name} ({why})" for name, why in inputs.left_out.items()])
         return [

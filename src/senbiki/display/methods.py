@@ -37,7 +37,7 @@ def methods(result: Result) -> str:
     columns += f" ({inputs.representation or listed(inputs.columns, 6)})"
     rows = f"The analysis used {counted(inputs.rows, 'row')} and {columns}"
     if inputs.dropped:
-        rows += f", leaving out {counted(len(inputs.dropped) + inputs.unlisted, 'incomplete row')}"
+        rows += f", leaving out {counted(inputs.dropped_count, 'incomplete row')}"
     seeded = "" if seed is None else f" and the random seed {seed}"
     return f"{rows}. {text} It was carried out with senbiki {__version__}{seeded}."
 

@@ -154,7 +154,7 @@ class Audit(Result):
             *(
                 Fact(None, None, "note", f"{pair.between}: {note}")
                 for pair in self.pairs[:_SHOWN_BOUNDARIES]
-                for note in filter(None, (pair.note, pair.batch_note))
+                for note in pair.notes
             ),
             Fact(
                 "noise", noise, "noise", f"{counted(noise, 'row')} labelled −1" if noise else None

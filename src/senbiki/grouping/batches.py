@@ -29,9 +29,9 @@ _STRAYS = 0.05
 class Retest:
     """`pvalue` is against a valley in none of the `batches` tested, and None if there are none."""
 
-    batches: int = 0
-    pvalue: float | None = None
-    confounded: bool = False
+    batches: int
+    pvalue: float | None
+    confounded: bool
 
 
 def retests(

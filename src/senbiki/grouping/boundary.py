@@ -79,6 +79,10 @@ class Boundary:
         return "no valley is shown within batches, so their differences may make it"
 
     @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.note, self.batch_note)))
+
+    @property
     def account(self) -> str:
         """The evidence, in a few sentences."""
         sizes = " and ".join(f"{size:,}" for size in self.sizes)
@@ -88,7 +92,7 @@ class Boundary:
             self.carried_by and f"Carried by {self.carried_by}",
             self.rows_needed and f"About {self.rows_needed:,} rows might settle it",
             self.within_batches and f"Within batches: {self.within_batches}",
-            *(note and f"Note that {note}" for note in (self.note, self.batch_note)),
+            *(f"Note that {note}" for note in self.notes),
         ]
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
 

@@ -84,7 +84,7 @@ class Split(Summarised):
                 f"allow for how the labels were made. The valley test gives {p}."
             )
         needed = f" About {self.rows_needed:,} rows might settle it." if self.rows_needed else ""
-        note = "; ".join(filter(None, [self.boundary.note, self.boundary.batch_note]))
+        note = "; ".join(self.boundary.notes)
         return {
             "separate": f"{pair} are separate: a valley lies between them ({p}).",
             "one": f"{pair} are one hill: the rows rule out a deep valley between them ({p}).",

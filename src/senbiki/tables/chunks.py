@@ -94,7 +94,11 @@ class Chunked(ABC):
         return self.fold(lambda chunk: np.bincount(chunk.labels + 1, minlength=count + 1), np.add)
 
     def extent(self, j: int) -> tuple[float, float]:
-        ends = np.array(self.map(lambda chunk: (chunk.column(j).min(), chunk.column(j).max())))
+        def ends_of(chunk: Chunk) -> tuple[float, float]:
+            column = chunk.column(j)
+            return column.min(), column.max()
+
+        ends = np.array(self.map(ends_of))
         return float(ends.min()), float(ends.max())
 
     def take(self, rows: Ints) -> tuple[Floats, Ints]:

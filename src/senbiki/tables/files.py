@@ -50,7 +50,7 @@ def read(
     """
     decimal = decimal and require_choice("decimal mark", decimal, (".", ","))
     dates = dates and require_choice("order of dates", dates, DATE_ORDERS)
-    opener = _Opener(sheet, header, decimal, dates, encoding, scheduler is not None)
+    opener = _Opener(sheet, header, decimal, dates, encoding)
     file = Path(path).expanduser()
     piped, suffix = str(path) == "-", file.suffix.lower()
     if scheduler is not None and (piped or suffix in _ONLY_WHOLE):
@@ -58,7 +58,7 @@ def read(
     if piped:
         return opener.of_bytes(sys.stdin.buffer.read(), "standard input", "")
     with reading(file):
-        if not (file.is_dir() or opener.remote or _is_long(file)):
+        if scheduler is None and not (file.is_dir() or _is_long(file)):
             return opener.whole(file)
         files = _files_in(file) if file.is_dir() else [file]
     table = in_parts(file, files, opener.portions, scheduler)
@@ -98,7 +98,6 @@ class _Opener:
     decimal: str | None
     dates: str | None
     encoding: str | None
-    remote: bool
 
     def whole(self, file: Path) -> Table:
         suffix = file.suffix.lower()

@@ -9,6 +9,7 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
+from senbiki.tables.adding import with_columns
 from senbiki.tables.columns import kind_of
 from senbiki.tables.labels import (
     MISSING,
@@ -16,7 +17,7 @@ from senbiki.tables.labels import (
     Codebook,
     as_keys,
 )
-from senbiki.tables.loading import keys_in, with_columns
+from senbiki.tables.loading import keys_in
 from senbiki.tables.table import Table
 
 _MOST_LEVELS = 2000

@@ -1,17 +1,15 @@
-"""Bringing some columns of a table in parts into memory, and adding columns to any table."""
+"""Reading whole columns of a table that may lie in parts."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from copy import copy
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
 
 from senbiki.tables.columns import Axis, axis_for, kind_of, landmarks, parsed
-from senbiki.tables.frames import as_cells, as_series, is_lazy, require_equal_lengths
+from senbiki.tables.frames import as_series
 from senbiki.tables.labels import Codebook, Labels, distinct_cells, labels_of, require_few
-from senbiki.tables.parts import Request, Step
+from senbiki.tables.parts import Request
 from senbiki.tables.table import Cells, Table
 
 T = TypeVar("T")
@@ -54,35 +52,6 @@ def _stacked(frames: Sequence[Any]) -> Any:
     import polars as pl
 
     return pl.concat(frames, how="vertical_relaxed")
-
-
-def with_columns(
-    table: Table,
-    names: Sequence[str],
-    needs: Sequence[str],
-    make: Callable[[Table], Sequence[Cells]],
-) -> Table:
-    """`make` works them out from the columns that it `needs`, for every block of rows alike."""
-    step, parts = Step(tuple(names), tuple(needs), make), table.parts
-    return replace(step(table), parts=parts and replace(parts, steps=(*parts.steps, step)))
-
-
-def with_beside(table: Table, columns: Mapping[str, Any]) -> Table:
-    """A table in parts, with more whole columns: arrays, series or Dask collections."""
-    assert table.parts is not None
-    parts = table.parts.counted(next(iter(table.columns), ""))
-    beside, heads = dict(parts.beside), dict(table.columns)
-    for name, values in columns.items():
-        if is_lazy(values) and parts.runner:
-            from senbiki.tables.collections import cut_to
-
-            beside[name], heads[name] = cut_to(values, name, parts.lengths, len(table))
-        else:
-            cells = copy(as_cells(values, name))  # it may be read again long after the call
-            require_equal_lengths({"the table": sum(parts.lengths), name: len(cells)})
-            beside[name] = [cells[start:stop] for start, stop in pairwise(parts.starts)]
-            heads[name] = cells[: len(table) or None]
-    return replace(table, columns=heads, parts=replace(parts, beside=beside))
 
 
 def each_block(table: Table, request: Request, func: Callable[[Table], T]) -> Iterator[T]:

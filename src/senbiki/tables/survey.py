@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -97,14 +97,16 @@ def _survey(
     def task(_: int, blocks: Iterator[Table]) -> list[_Found]:
         return merged(map(look, blocks), _Found.__add__)
 
-    so_far: list[_Found] = []
+    found: _Found | None = None
     counted = [(0, 0)]
     for part in parts.run(Request.of(names, by), task):
-        so_far = [reduce(_Found.__add__, so_far + part)] if part else so_far
-        counted.append((so_far[0].rows, so_far[0].complete) if so_far else (0, 0))
-        if so_far and by is not None:
-            require_few(len(so_far[0].labels) // 2, by, MOST_GROUPS)
-    (found,), before = so_far, np.array(counted)
+        for more in part:
+            found = more if found is None else found + more
+            if by is not None:
+                require_few(len(found.labels) // 2, by, MOST_GROUPS)
+        counted.append((0, 0) if found is None else (found.rows, found.complete))
+    assert found is not None  # a table in parts has rows
+    before = np.array(counted)
     missing = {name: found.missing[name] for name in [*names, by or ""] if found.missing[name]}
     if not found.complete:
         raise no_complete_row(missing)
