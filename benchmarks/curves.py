@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from senbiki.fitting.formula import of_text
+from senbiki.fitting.models.formula import of_text
 
 # Each is a formula, the range of x, and for each parameter its range and its power of x's unit.
 LABORATORY = {

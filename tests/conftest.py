@@ -9,7 +9,8 @@ import pytest
 from hypothesis import settings
 
 from senbiki.cli.app import main
-from senbiki.tables import files, long_text, parquet, parts
+from senbiki.tables.io import files, long_text, parquet
+from senbiki.tables.passes import partitions
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -47,7 +48,7 @@ def streaming(monkeypatch):
     """Call it, and from then on even a small file is streamed, in many parts."""
 
     def start(stretch=50_000):
-        monkeypatch.setattr(parts, "MOST_HELD", 0)
+        monkeypatch.setattr(partitions, "MOST_HELD", 0)
         monkeypatch.setattr(files, "LONG_TEXT", 0)
         monkeypatch.setattr(long_text, "STRETCH_BYTES", stretch)
         monkeypatch.setattr(long_text, "_FOOTER_BYTES", stretch // 2)

@@ -16,7 +16,7 @@ from conftest import ROOT
 
 import senbiki as sb
 from senbiki.api.saving import save_rows
-from senbiki.core.parser import FUNCTIONS
+from senbiki.core.formula.parser import FUNCTIONS
 
 RUNS = int(os.environ.get("FUZZ", 150))
 

@@ -12,50 +12,50 @@ _HOMES = {
     "Comparison": "grouping.comparison",
     "Correlation": "fitting.correlation",
     "DataError": "core.errors",
-    "Estimate": "core.estimate",
+    "Estimate": "core.results.estimate",
     "Fit": "fitting.result",
-    "Fits": "fitting.many",
+    "Fits": "fitting.grouped",
     "Mixture": "modality.mixtures",
     "Modes": "modality.modes",
     "Split": "grouping.split",
-    "audit": "api.groups",
+    "audit": "api.groups.verbs",
     "biaverage": "api.column",
-    "cluster": "api.groups",
-    "compare_criteria": "api.groups",
-    "correlate": "api.lines",
-    "fit": "api.lines",
+    "cluster": "api.groups.verbs",
+    "compare_criteria": "api.groups.verbs",
+    "correlate": "api.fits.verbs",
+    "fit": "api.fits.verbs",
     "k_average": "api.column",
-    "learn": "api.choices",
+    "learn": "api.choices.verbs",
     "load": "choices.storage",
     "modes": "api.column",
     "plot": "display.plot",
     "principal_points": "api.column",
-    "read": "tables.files",
+    "read": "tables.io.files",
     "report": "display.report",
-    "split": "api.groups",
+    "split": "api.groups.verbs",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from senbiki.api.choices import learn as learn
+    from senbiki.api.choices.verbs import learn as learn
     from senbiki.api.column import biaverage as biaverage
     from senbiki.api.column import k_average as k_average
     from senbiki.api.column import modes as modes
     from senbiki.api.column import principal_points as principal_points
-    from senbiki.api.groups import audit as audit
-    from senbiki.api.groups import cluster as cluster
-    from senbiki.api.groups import compare_criteria as compare_criteria
-    from senbiki.api.groups import split as split
-    from senbiki.api.lines import correlate as correlate
-    from senbiki.api.lines import fit as fit
+    from senbiki.api.fits.verbs import correlate as correlate
+    from senbiki.api.fits.verbs import fit as fit
+    from senbiki.api.groups.verbs import audit as audit
+    from senbiki.api.groups.verbs import cluster as cluster
+    from senbiki.api.groups.verbs import compare_criteria as compare_criteria
+    from senbiki.api.groups.verbs import split as split
     from senbiki.choices.result import Choices as Choices
     from senbiki.choices.storage import load as load
     from senbiki.core.errors import DataError as DataError
-    from senbiki.core.estimate import Estimate as Estimate
+    from senbiki.core.results.estimate import Estimate as Estimate
     from senbiki.display.plot import plot as plot
     from senbiki.display.report import report as report
     from senbiki.fitting.correlation import Correlation as Correlation
-    from senbiki.fitting.many import Fits as Fits
+    from senbiki.fitting.grouped import Fits as Fits
     from senbiki.fitting.result import Fit as Fit
     from senbiki.grouping.audit import Audit as Audit
     from senbiki.grouping.boundary import Boundary as Boundary
@@ -63,7 +63,7 @@ if TYPE_CHECKING:
     from senbiki.grouping.split import Split as Split
     from senbiki.modality.mixtures import Mixture as Mixture
     from senbiki.modality.modes import Modes as Modes
-    from senbiki.tables.files import read as read
+    from senbiki.tables.io.files import read as read
 
 
 def __getattr__(name: str) -> Any:

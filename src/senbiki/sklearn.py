@@ -11,8 +11,8 @@ from sklearn.cluster import KMeans
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from senbiki.api.groups import audit, cluster
-from senbiki.api.lines import fit
+from senbiki.api.fits.verbs import fit
+from senbiki.api.groups.verbs import audit, cluster
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError, Undetermined
 from senbiki.fitting.result import Fit

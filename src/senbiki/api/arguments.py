@@ -10,20 +10,15 @@ import numpy as np
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
-from senbiki.tables.adding import with_beside
-from senbiki.tables.columns import kind_of, parsed
-from senbiki.tables.features import numbers_the_rows, numeric_columns
-from senbiki.tables.frames import (
-    as_cells,
-    is_frame,
-    is_lazy,
-    open_table,
-    require_equal_lengths,
-)
-from senbiki.tables.gather import Data, gather
-from senbiki.tables.loading import each_block, loaded
-from senbiki.tables.parts import Request
+from senbiki.tables.added_columns import with_beside
+from senbiki.tables.io.sources import open_table
+from senbiki.tables.parse.cells import as_cells, is_frame, is_lazy, require_equal_lengths
+from senbiki.tables.parse.columns import kind_of, parsed
+from senbiki.tables.passes.loading import each_block, loaded
+from senbiki.tables.passes.partitions import Request
+from senbiki.tables.select import numbers_the_rows, numeric_columns
 from senbiki.tables.table import Table, comma_separated
+from senbiki.tables.validate import Data, validate
 
 Names = str | Iterable[str] | None
 
@@ -49,7 +44,7 @@ def with_arguments(data: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str
     if not extra:
         return table, roles
     if data is None and (lazy := next(filter(is_lazy, extra.values()), None)) is not None:
-        from senbiki.tables.collections import frame_for
+        from senbiki.tables.io.dask_collections import frame_for
 
         table = frame_for(lazy)
     if table.parts:
@@ -94,14 +89,14 @@ def one_column(x: Any, data: Any, columns: Names = None, ignore: Names = None) -
         raise DataError("There are no data. Give a column of values, or data=.")
     table, roles = with_arguments(data, {"x": x})
     if roles:
-        return gather(loaded(table, [roles["x"]]), [roles["x"]])
+        return validate(loaded(table, [roles["x"]]), [roles["x"]])
     names, left_out = features_of(table, (), columns, ignore)
     if len(names) > 1:
         raise DataError(
             f"There are several columns of numbers: {listed(names)}. Choose one with -x "
             "(in Python, name it and pass the table as data=)."
         )
-    return gather(loaded(table, names), names, left_out=left_out)
+    return validate(loaded(table, names), names, left_out=left_out)
 
 
 def copies_of(table: Table, by: str) -> list[str]:

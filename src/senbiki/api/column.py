@@ -7,7 +7,7 @@ import numpy as np
 
 from senbiki.api.arguments import Names, one_column
 from senbiki.core.arrays import Floats
-from senbiki.core.draws import LARGEST_SEED
+from senbiki.core.counter_rng import LARGEST_SEED
 from senbiki.core.errors import DataError, require_fraction, require_whole
 from senbiki.core.phrases import counted
 from senbiki.modality import averages

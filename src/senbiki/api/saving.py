@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from senbiki.core.drafts import replacing
+from senbiki.core.atomic_write import atomic_write
 from senbiki.core.errors import DataError
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
+from senbiki.tables.io.write import write_rows
 from senbiki.tables.table import Table, distinct_names
-from senbiki.tables.write import write_rows
 
 
 def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Path) -> None:
     """`key` names the first new column."""
-    added = {name: values for result in results for name, values in result.per_row().items()}
+    added = {name: values for result in results for name, values in result._per_row().items()}
     if not added:
         raise DataError("This result says nothing of single rows. Leave --out out.")
     if key in table.columns:
@@ -25,14 +25,14 @@ def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Pa
     if path.suffix.lower() != ".h5ad":
         write_rows(table, added, path)
         return
-    from senbiki.api.cells import annotate
+    from senbiki.api.groups.annotation import annotate
     from senbiki.grouping.audit import Audit
-    from senbiki.tables.cells import write_h5ad
+    from senbiki.tables.io.h5ad import write_h5ad
 
     for name, values in added.items():
         table.cells.obs[name] = np.asarray(values)
     for result in results:
         if isinstance(audit := getattr(result, "groups", result), Audit):
             annotate(table.cells, names[0], audit)
-    with replacing(path) as draft:
+    with atomic_write(path) as draft:
         write_h5ad(table.cells, names[0], draft)

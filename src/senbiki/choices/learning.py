@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.choices import logit
-from senbiki.choices.menu import Menu
-from senbiki.choices.quasi_newton import minimise
+from senbiki.choices.choice_sets import ChoiceSets
+from senbiki.choices.owlqn import minimise
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.progress import report
@@ -41,7 +41,7 @@ class Learned:
 class Learner:
     """A feature is counted in its `scales`: its typical difference from the chosen candidate's."""
 
-    def __init__(self, menu: Menu, loss: str, penalty: str | None) -> None:
+    def __init__(self, menu: ChoiceSets, loss: str, penalty: str | None) -> None:
         self.menu, self.bonanza, self.penalty = menu, loss == "bonanza", penalty
         self.above, self.below, squares, shared = menu.differences()
         if not np.isfinite(squares).all():
@@ -103,7 +103,7 @@ class Learner:
         )
 
     def _fit(
-        self, menu: Menu, start: Floats, strength: float | None, rough: bool
+        self, menu: ChoiceSets, start: Floats, strength: float | None, rough: bool
     ) -> tuple[Floats, bool]:
         if self.exact and menu.width <= _NEWTON_FEATURES:
             weights, runaway = logit.newton(menu, start, self.scales, 1e-2)
@@ -126,7 +126,9 @@ class Learner:
         )
         return scaled * units, converged
 
-    def _chosen_strength(self, folds: list[tuple[Menu, Menu]]) -> tuple[float, list[Floats]]:
+    def _chosen_strength(
+        self, folds: list[tuple[ChoiceSets, ChoiceSets]]
+    ) -> tuple[float, list[Floats]]:
         """Ever weaker, each fit from the last, until the held-out loss stops falling."""
         menu = self.menu
         fits = [np.zeros(menu.width) for _ in folds]
@@ -154,11 +156,13 @@ class Learner:
         return best
 
 
-def _folds(menu: Menu, subjects: Ints | None, seed: int) -> list[tuple[Menu, Menu]]:
+def _folds(
+    menu: ChoiceSets, subjects: Ints | None, seed: int
+) -> list[tuple[ChoiceSets, ChoiceSets]]:
     """Whole subjects are held out, a fifth at a time, until enough cases have been."""
     owners = menu.cases if subjects is None else subjects[menu.cases]
     fold = np.random.default_rng(seed).permutation(owners.max() + 1)[owners] % _FOLDS
-    folds: list[tuple[Menu, Menu]] = []
+    folds: list[tuple[ChoiceSets, ChoiceSets]] = []
     for k in np.unique(fold):
         if (fold != k).any() and sum(held.cases.size for _, held in folds) < _ENOUGH_HELD_OUT:
             folds.append((menu.among(menu.cases[fold != k]), menu.among(menu.cases[fold == k])))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from senbiki.choices.menu import Menu
+from senbiki.choices.choice_sets import ChoiceSets
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
@@ -16,7 +16,9 @@ _STEPS = 40
 _SINGULAR = 1e-12
 
 
-def newton(menu: Menu, start: Floats, scales: Floats, close: float) -> tuple[Floats, Floats | None]:
+def newton(
+    menu: ChoiceSets, start: Floats, scales: Floats, close: float
+) -> tuple[Floats, Floats | None]:
     """The weights; and if they run off without end, their last step in units of `scales`."""
     weights, step = start, start * scales
     for count in range(_STEPS):
@@ -37,7 +39,7 @@ def newton(menu: Menu, start: Floats, scales: Floats, close: float) -> tuple[Flo
     return weights, step
 
 
-def require_estimable(menu: Menu, above: Floats, below: Floats, names: Sequence[str]) -> None:
+def require_estimable(menu: ChoiceSets, above: Floats, below: Floats, names: Sequence[str]) -> None:
     if flat := [names[j] for j in np.flatnonzero(above + below == 0).tolist()]:
         raise DataError(
             f"{quoted(flat)} never varies within a case, so it cannot affect a "
@@ -69,7 +71,9 @@ def separated(names: list[str]) -> DataError:
     )
 
 
-def covariance_root(menu: Menu, weights: Floats, scales: Floats, subjects: Ints | None) -> Floats:
+def covariance_root(
+    menu: ChoiceSets, weights: Floats, scales: Floats, subjects: Ints | None
+) -> Floats:
     """With `subjects`, the sandwich that lets each one's choices go together."""
     curvature, slopes = menu.curvature(weights, subjects)
     strengths, axes = np.linalg.eigh(curvature / scales / scales[:, None])

@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from senbiki.choices.cases import case_numbers, runs
-from senbiki.choices.menu import chances
+from senbiki.choices.choice_sets import chances
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError, require_fraction
-from senbiki.core.estimate import Estimate, derived
-from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import counted, number, probability, to_error
-from senbiki.core.result import Result
-from senbiki.core.tails import reach, two_sided
-from senbiki.tables.columns import Axis
-from senbiki.tables.frames import as_cells, as_table, is_frame
+from senbiki.core.results.base import Result
+from senbiki.core.results.estimate import Estimate, derived
+from senbiki.core.results.facts import Fact, Grid
+from senbiki.core.tails import critical_value, two_sided
 from senbiki.tables.indicators import Indicator
-from senbiki.tables.placing import placed
+from senbiki.tables.io.sources import as_table
+from senbiki.tables.new_rows import transform_rows
+from senbiki.tables.parse.cells import as_cells, is_frame
+from senbiki.tables.parse.columns import Axis
 
 _SHOWN = 30
 
@@ -75,7 +76,7 @@ class Choices(Result):
                     f"{self.weights.size:,} weights. Give one column for each."
                 )
             return np.asarray(features @ self.weights)
-        columns, shape = placed(features, tuple(map(Axis, self.names)), self.indicators)
+        columns, shape = transform_rows(features, tuple(map(Axis, self.names)), self.indicators)
         return (self.weights @ columns).reshape(shape)
 
     def predict(self, features: Any, case: Any) -> Floats:
@@ -96,7 +97,7 @@ class Choices(Result):
         require_fraction("level", level, 0.95)
         root = np.full((self.weights.size, 1), np.nan) if self.root is None else self.root
         weights = dict(zip(self.names, self.weights.tolist(), strict=True))
-        return derived(expression, weights, root, reach(level, None), level)
+        return derived(expression, weights, root, critical_value(level, None), level)
 
     def save(self, path: str | PathLike[str]) -> None:
         """As JSON, which `senbiki.load` reads back."""
@@ -120,7 +121,7 @@ class Choices(Result):
         )
         return text if self.converged else f"The fit did not converge. {text}"
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         errors, shown = self.stderr, self.strongest()
         grid = Grid(("", "weight"), [(self.names[j], number(self.weights[j])) for j in shown])
         basis = "none: only the unpenalised softmax, with up to 2,000 features, has them"
@@ -162,5 +163,5 @@ class Choices(Result):
             ),
         ]
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
+    def _per_row(self) -> dict[str, NDArray[Any]]:
         return dict(self.fitted)

@@ -12,7 +12,7 @@ import numpy as np
 from senbiki.choices.result import Choices
 from senbiki.core.arrays import Floats, frozen
 from senbiki.core.errors import DataError
-from senbiki.core.result import Inputs
+from senbiki.core.results.base import Inputs
 from senbiki.tables.indicators import Indicator
 
 FORMAT = "senbiki weights"
@@ -30,7 +30,7 @@ _PLAIN: dict[str, Any] = {
 
 
 def save(choices: Choices, path: str | PathLike[str]) -> None:
-    from senbiki.core.drafts import replacing
+    from senbiki.core.atomic_write import atomic_write
 
     inputs, figures = choices.inputs, {name: getattr(choices, name) for name in _FIGURES}
     saved = {
@@ -48,9 +48,9 @@ def save(choices: Choices, path: str | PathLike[str]) -> None:
         "missing": dict(inputs.missing),
         "left_out": dict(inputs.left_out),
         "notes": inputs.notes,
-        "warnings": choices.cautions,
+        "warnings": choices._warnings,
     }
-    with replacing(Path(path).expanduser()) as draft:
+    with atomic_write(Path(path).expanduser()) as draft:
         draft.write_text(json.dumps(saved, allow_nan=False) + "\n")
 
 
@@ -93,7 +93,7 @@ def _rebuilt(saved: dict[str, Any]) -> Choices:
     }
     return Choices(
         inputs=inputs,
-        cautions=_each(saved["warnings"], str),
+        _warnings=_each(saved["warnings"], str),
         weights=_array(saved["weights"], len(names), 1),
         scales=_array(saved["scales"], len(names), 1),
         root=None if root is None else _array(root, len(names), 2),

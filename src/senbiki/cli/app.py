@@ -69,7 +69,7 @@ def main() -> None:
 
 
 def _refuse(message: str) -> None:
-    from senbiki.display.terminal import inert
+    from senbiki.core.results.text import inert
 
     print(f"senbiki: {inert(message)}", file=sys.stderr)
     sys.exit(2)

@@ -10,7 +10,7 @@ from senbiki.cli.outputs import Outputs
 from senbiki.cli.progress import showing_progress
 
 if TYPE_CHECKING:
-    from senbiki.core.result import Result
+    from senbiki.core.results.base import Result
 
 Verb = Callable[..., "Result"]
 

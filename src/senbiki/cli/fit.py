@@ -7,10 +7,10 @@ from typer import Option
 
 import senbiki as sb
 from senbiki.cli import options as opt
-from senbiki.fitting.catalogue import CURVES, ERRORS, LOSSES, PENALTIES
+from senbiki.fitting.models.catalogue import CURVES, ERRORS, LOSSES, PENALTIES
 
 if TYPE_CHECKING:
-    from senbiki.core.result import Result
+    from senbiki.core.results.base import Result
     from senbiki.tables.table import Table
 
 EPILOG = "\b\nCurves for --model:\n" + "\n".join(f"  {n:18}{text}" for n, text in CURVES.items())

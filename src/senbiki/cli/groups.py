@@ -9,7 +9,7 @@ from senbiki.cli import options as opt
 from senbiki.cli.commands import with_flags_of
 
 if TYPE_CHECKING:
-    from senbiki.core.result import Result
+    from senbiki.core.results.base import Result
     from senbiki.tables.table import Table
 
 

@@ -10,7 +10,7 @@ import senbiki as sb
 from senbiki.cli import options as opt
 
 if TYPE_CHECKING:
-    from senbiki.core.result import Result
+    from senbiki.core.results.base import Result
     from senbiki.tables.table import Table
 
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 import senbiki as sb
-from senbiki.core.drafts import replacing
+from senbiki.core.atomic_write import atomic_write
 
 if TYPE_CHECKING:
-    from senbiki.core.result import Result
+    from senbiki.core.results.base import Result
     from senbiki.tables.table import Table
 
 _TABLE_FORMATS = (".csv", ".tsv", ".txt", ".xlsx", ".parquet")
@@ -53,7 +53,7 @@ class Outputs:
 
             save_rows(table, results, self.key_added, self.rows)
         if self.picture:
-            with replacing(self.picture) as draft:
+            with atomic_write(self.picture) as draft:
                 sb.plot(*results).savefig(draft)
         if self.report:
             sb.report(results[0], self.report, *results[1:])

@@ -6,7 +6,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor, wait
 from types import FrameType
 
-from senbiki.core.drafts import discard_all
+from senbiki.core.atomic_write import discard_all
 
 _WAKING_SECONDS = 0.1
 

@@ -16,7 +16,7 @@ def two_sided(value: float, error: float, dof: int | None) -> float:
     return max(2 * float(special.ndtr(ratio) if dof is None else special.stdtr(dof, ratio)), _LEAST)
 
 
-def reach(level: float, dof: int | None) -> float:
+def critical_value(level: float, dof: int | None) -> float:
     """How many standard errors an interval extends on each side."""
     upper = (1 + level) / 2
     return float(special.ndtri(upper) if dof is None else special.stdtrit(dof, upper))

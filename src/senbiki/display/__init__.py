@@ -1,1 +1,1 @@
-"""Views of a result: terminal text, notebook HTML and pictures."""
+"""Pictures of results, and the report with its methods paragraph."""

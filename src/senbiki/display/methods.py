@@ -2,12 +2,12 @@
 
 from senbiki.choices.result import Choices
 from senbiki.core.phrases import counted, listed, number
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
 from senbiki.core.version import __version__
 from senbiki.display.bibliography import WORKS
 from senbiki.fitting.correlation import Correlation
-from senbiki.fitting.design import Design
-from senbiki.fitting.many import Fits
+from senbiki.fitting.grouped import Fits
+from senbiki.fitting.models.design import Design
 from senbiki.fitting.result import Fit
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.boundary import Boundary

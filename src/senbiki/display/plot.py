@@ -11,11 +11,11 @@ from matplotlib.figure import Figure, FigureBase
 
 from senbiki.choices.result import Choices
 from senbiki.core.errors import DataError
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
 from senbiki.display import plot_groups, plot_lines
-from senbiki.display.ink import Inches, caption
+from senbiki.display.style import Inches, caption
 from senbiki.fitting.correlation import Correlation
-from senbiki.fitting.many import Fits
+from senbiki.fitting.grouped import Fits
 from senbiki.fitting.result import Fit
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.comparison import Comparison

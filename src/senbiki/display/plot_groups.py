@@ -10,9 +10,9 @@ from matplotlib.figure import FigureBase
 from matplotlib.typing import ColorType
 
 from senbiki.core.arrays import Ints
-from senbiki.core.facts import Histogram
 from senbiki.core.phrases import counted, p_phrase
-from senbiki.display.ink import BLUE, DARK, GREY, ORANGE, RED, Inches, caption, colour
+from senbiki.core.results.facts import Histogram
+from senbiki.display.style import BLUE, DARK, GREY, ORANGE, RED, Inches, caption, colour
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.boundary import Boundary, joined
 from senbiki.grouping.comparison import Comparison

@@ -9,11 +9,11 @@ from matplotlib.typing import ColorType
 
 from senbiki.choices.result import Choices
 from senbiki.core.arrays import Floats
-from senbiki.display.ink import BLUE, DARK, RED, Inches, caption, colour
+from senbiki.display.style import BLUE, DARK, RED, Inches, caption, colour
 from senbiki.fitting.correlation import Correlation
-from senbiki.fitting.many import Fits
+from senbiki.fitting.grouped import Fits
 from senbiki.fitting.result import Fit
-from senbiki.tables.columns import Axis
+from senbiki.tables.parse.columns import Axis
 
 _MOST_ERROR_BARS = 1000
 _MOST_OVERLAID = 7

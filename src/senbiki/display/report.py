@@ -10,11 +10,11 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from senbiki.core.drafts import replacing
+from senbiki.core.atomic_write import atomic_write
 from senbiki.core.errors import DataError
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
+from senbiki.core.results.html import render
 from senbiki.display.methods import methods, references
-from senbiki.display.pages import render
 from senbiki.display.plot import pictures_of
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.comparison import Comparison
@@ -25,8 +25,10 @@ def report(result: Result, path: str | PathLike[str], *more: Result) -> Path:
     file = Path(path).expanduser()
     if file.suffix.lower() not in (".html", ".htm"):
         raise DataError(f"A report is an HTML file, and cannot be {file.name!r}. End it in .html.")
-    page = render("report.html", sections=[_section(one) for one in (result, *more)])
-    with replacing(file) as draft:
+    page = render(
+        "report.html", "senbiki.display", sections=[_section(one) for one in (result, *more)]
+    )
+    with atomic_write(file) as draft:
         draft.write_text(page, encoding="utf-8")
     return file
 

@@ -7,10 +7,10 @@ from typing import Any
 from senbiki.core.arrays import Floats, length
 from senbiki.core.errors import Undetermined
 from senbiki.core.phrases import counted, number
-from senbiki.fitting.curve import Curve, Model
+from senbiki.fitting.models.base import Curve, Model
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
-from senbiki.tables.deferred import Deferred, PerRow
+from senbiki.tables.passes.deferred import Deferred, PerRow
 
 
 def require_rows(rows: Observations, count: int) -> None:
@@ -91,7 +91,7 @@ def assemble(
         "weights": rows.scaled(points.values[rows.width + 1]) if rows.weighted else None,
         "basis": basis,
         **known,
-        "cautions": (*cautions, *known.get("cautions", ())),
+        "_warnings": (*cautions, *known.get("_warnings", ())),
     }
     return Fit(
         inputs=rows.data.inputs,

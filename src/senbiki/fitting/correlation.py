@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from senbiki.core.errors import DataError
-from senbiki.core.facts import Fact
 from senbiki.core.phrases import coefficient, counted, p_phrase, probability
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
+from senbiki.core.results.facts import Fact
 from senbiki.core.tails import two_sided
-from senbiki.fitting.line import Pairs, solve_line
 from senbiki.fitting.points import Points, pick_points
-from senbiki.tables.gather import Data
+from senbiki.fitting.solvers.line import Pairs, solve_line
+from senbiki.tables.validate import Data
 
 # Closer to ±1 than this, 1 − r² has lost digits and must come from the residuals.
 _NEARLY_EXACT = 1e-4
@@ -46,7 +46,7 @@ class Correlation(Result):
         x, y = self.columns
         return f"{x} and {y} correlate with r = {coefficient(self.r)} ({p_phrase(self.pvalue)})."
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         ends = " to ".join(map(coefficient, self.interval))
         return [
             Fact("r", self.r, "r", coefficient(self.r)),

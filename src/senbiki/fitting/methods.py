@@ -8,13 +8,13 @@ import numpy as np
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.fitting.assemble import assemble, noise_of, require_rows, total_scatter
-from senbiki.fitting.design import Design
-from senbiki.fitting.linear import solve_linear
-from senbiki.fitting.nonlinear import Minimum, Nonlinear
+from senbiki.fitting.inference.profile import Profile
+from senbiki.fitting.models.design import Design
 from senbiki.fitting.observations import Observations
-from senbiki.fitting.profile import Profile
 from senbiki.fitting.refit import Method, refitted
 from senbiki.fitting.result import Fit
+from senbiki.fitting.solvers.nonlinear import Minimum, Nonlinear
+from senbiki.fitting.solvers.normal_equations import solve_linear
 
 _FAR = 20
 
@@ -77,4 +77,4 @@ def _held(model: Nonlinear, theta: Floats) -> dict[str, Any]:
             fixed.append(name)
         else:
             cautions.append(f"{name!r} lies at its bound, so its error and p-value are only rough.")
-    return {"fixed": tuple(fixed), "cautions": cautions}
+    return {"fixed": tuple(fixed), "_warnings": cautions}

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen
-from senbiki.core.result import Inputs
+from senbiki.core.results.base import Inputs
 from senbiki.fitting.points import Points, pick_points
-from senbiki.tables.chunks import Chunk, Source
-from senbiki.tables.columns import Axis
-from senbiki.tables.gather import Data
+from senbiki.tables.parse.columns import Axis
+from senbiki.tables.passes.chunks import Chunk, Source
+from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, eq=False)

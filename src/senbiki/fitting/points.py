@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from senbiki.core.arrays import Floats, Ints, frozen
-from senbiki.tables.columns import Axis
-from senbiki.tables.gather import Data
+from senbiki.tables.parse.columns import Axis
+from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -17,5 +17,5 @@ class Points:
 
 
 def pick_points(data: Data) -> Points:
-    values, rows = data.source.scattered()
+    values, rows = data.source.preview()
     return Points(data.axes, frozen(values.T), rows)

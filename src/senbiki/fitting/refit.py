@@ -9,13 +9,13 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats, Ints, length
 from senbiki.core.errors import DataError
 from senbiki.core.progress import report
-from senbiki.fitting import robust
 from senbiki.fitting.assemble import assemble, total_scatter
-from senbiki.fitting.curve import Model
+from senbiki.fitting.models.base import Model
 from senbiki.fitting.observations import Observations
-from senbiki.fitting.orthogonal import Tangents, orthogonal
 from senbiki.fitting.result import Fit
-from senbiki.fitting.theil_sen import median_line
+from senbiki.fitting.solvers import irls
+from senbiki.fitting.solvers.odr import Tangents, orthogonal
+from senbiki.fitting.solvers.theil_sen import median_line
 
 _RESAMPLES = 500
 _MOST_CONDITION = 1e4
@@ -57,7 +57,7 @@ def refitted(
     dof = len(rows) - count
     noise = rows.sigma or length(residuals) / math.sqrt(max(dof, 1))
     if method.loss != "squares":
-        noise, known["chi2"] = rows.sigma or robust.scale_of(residuals, rows.y * rows.weights), None
+        noise, known["chi2"] = rows.sigma or irls.scale_of(residuals, rows.y * rows.weights), None
     if method.errors == "bootstrap":
         root = _bootstrap(model, rows, method, theta)
     elif root is None:
@@ -100,7 +100,7 @@ def _solve(
         theta, root = median_line(model.gradient(theta, columns)[:, 1], y)
     elif loss != "squares":
         tolerance = 1e-9 if resample is None else 1e-4
-        theta = robust.reweighted(model, columns, y, weights, theta, loss, rows.sigma, tolerance)
+        theta = irls.reweighted(model, columns, y, weights, theta, loss, rows.sigma, tolerance)
     elif resample is not None:
         theta = model.solve(columns, y, weights, theta)
     return theta, problem, root
@@ -114,7 +114,7 @@ def _root(
     inverse = np.linalg.pinv(_triangle(slopes / sizes), rcond=1e-15) / sizes[:, None]
     pull, slope = residuals, np.ones(count)
     if method.loss != "squares":
-        pull, slope = robust.influence(method.loss, residuals, noise)
+        pull, slope = irls.influence(method.loss, residuals, noise)
     if method.errors == "sandwich":
         space = inverse.T @ slopes.T
         leverage = np.minimum(np.einsum("ij,ij->j", space, space), 1 - 1e-9)
@@ -124,7 +124,7 @@ def _root(
     if method.loss == "squares":
         return inverse * noise
     if known_noise:
-        return inverse * noise / math.sqrt(robust.EFFICIENCY)
+        return inverse * noise / math.sqrt(irls.EFFICIENCY)
     # Huber's estimate, with his correction for few rows.
     correction = 1 + width / count * slope.var() / slope.mean() ** 2
     return inverse * correction * length(pull) / math.sqrt(count - width) / slope.mean()

@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike
 
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError, require_choice, require_fraction
-from senbiki.core.estimate import Estimate, derived
-from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import (
     coefficient,
     listed,
@@ -22,15 +20,17 @@ from senbiki.core.phrases import (
     to_error,
     with_error,
 )
-from senbiki.core.result import Result
-from senbiki.core.tails import chi2_tail, reach, two_sided
-from senbiki.fitting.checks import check_residuals
-from senbiki.fitting.curve import Curve
-from senbiki.fitting.inversion import inverted
+from senbiki.core.results.base import Result
+from senbiki.core.results.estimate import Estimate, derived
+from senbiki.core.results.facts import Fact, Grid
+from senbiki.core.tails import chi2_tail, critical_value, two_sided
+from senbiki.fitting.inference.calibration import inverted
+from senbiki.fitting.inference.diagnostics import check_residuals
+from senbiki.fitting.models.base import Curve
 from senbiki.fitting.points import Points
-from senbiki.tables.deferred import PerRow
 from senbiki.tables.indicators import Indicator
-from senbiki.tables.placing import placed
+from senbiki.tables.new_rows import transform_rows
+from senbiki.tables.passes.deferred import PerRow
 
 Interval = tuple[float, float]
 
@@ -105,7 +105,7 @@ class Fit(Result):
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """Doubts about the fit and what its residuals show, in words."""
-        found, p = list(self.cautions), self.chi2_pvalue
+        found, p = list(self._warnings), self.chi2_pvalue
         if p is not None and p < _UNLIKELY:
             found.append(
                 f"The points scatter more than their σ allows ({p_phrase(p)}): the model does not "
@@ -127,7 +127,7 @@ class Fit(Result):
 
     def predict(self, x: Any) -> Floats:
         """The model at `x`: values of the kind that was fitted, or a frame with the x columns."""
-        columns, shape = placed(x, self.points.axes[: self.width], self.readers)
+        columns, shape = transform_rows(x, self.points.axes[: self.width], self.readers)
         return self.curve(columns).reshape(shape)[()] + self.points.axes[self.width].offset
 
     def band(
@@ -149,7 +149,7 @@ class Fit(Result):
                     "the new point. Give it as sigma=."
                 )
             extra = self.noise if sigma is None else np.asarray(sigma, float)
-        columns, shape = placed(x, self.points.axes[: self.width], self.readers)
+        columns, shape = transform_rows(x, self.points.axes[: self.width], self.readers)
         centre, half = self.predict(x), self.half_band(columns, level, extra).reshape(shape)
         return centre - half, centre + half
 
@@ -173,7 +173,7 @@ class Fit(Result):
     def reach(self, level: float) -> float:
         """How many standard errors an interval extends on each side."""
         require_fraction("level", level, 0.95)
-        return reach(level, self._tail_dof)
+        return critical_value(level, self._tail_dof)
 
     @property
     def headline(self) -> str:
@@ -191,7 +191,7 @@ class Fit(Result):
             return number(self.params[name], 5)
         return with_error(self.params[name], self.stderr[name])
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         ends, pvalues = self.interval(), self.pvalues
         goodness = self.chi2 is not None and f"{number(self.chi2)} ({p_phrase(self.chi2_pvalue)})"
         open_ended = [name for name, (low, high) in ends.items() if math.isinf(high - low)]
@@ -219,7 +219,7 @@ class Fit(Result):
             Fact("x_unit", self.points.axes[0].unit),
         ]
 
-    def per_row(self) -> dict[str, PerRow]:
+    def _per_row(self) -> dict[str, PerRow]:
         return {"residual": self.row_residuals}
 
     def _grid(self, ends: Mapping[str, Interval], pvalues: Mapping[str, float]) -> Grid:

@@ -6,16 +6,16 @@ import numpy as np
 
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
-from senbiki.core.result import Inputs
+from senbiki.core.results.base import Inputs
 from senbiki.fitting.assemble import assemble
-from senbiki.fitting.design import Design
-from senbiki.fitting.line import Line, Pairs, solve_line
+from senbiki.fitting.models.design import Design
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
-from senbiki.tables.chunks import Source
-from senbiki.tables.columns import Axis
-from senbiki.tables.deferred import PerRow
-from senbiki.tables.gather import Data
+from senbiki.fitting.solvers.line import Line, Pairs, solve_line
+from senbiki.tables.parse.columns import Axis
+from senbiki.tables.passes.chunks import Source
+from senbiki.tables.passes.deferred import PerRow
+from senbiki.tables.validate import Data
 
 _BARE_AXES = Axis("x"), Axis("y")
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.errors import DataError
-from senbiki.fitting.many import Fits, fit_each
+from senbiki.fitting.grouped import Fits, fit_each
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
 from senbiki.modality.crossfit import FOLDS, Scorer, cross_fit
@@ -52,7 +52,7 @@ def fit_two_lines(rows: Observations, fit: Callable[[Observations], Fit], seed: 
     caution = "Any cloud can be cut into two lines; these are not shown to be real. Fit one line."
     return replace(
         fits,
-        cautions=(caution,) * (verdict != "separate"),
+        _warnings=(caution,) * (verdict != "separate"),
         verdict=verdict,
         pvalue=pvalue,
         labels=rows.data.held.by_input_row(second.astype(np.int64), -1),

@@ -7,9 +7,9 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.core.errors import DataError
-from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import counted, number, probability
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
+from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.threads import serial_blas
 from senbiki.grouping.boundary import Boundary, described, joined
 from senbiki.grouping.cautions import cautions
@@ -21,10 +21,10 @@ from senbiki.grouping.merging import Decision, Merger
 from senbiki.grouping.prediction import Predictor
 from senbiki.grouping.terrain import Terrain
 from senbiki.grouping.view import View, flat_view
-from senbiki.tables.agenda import Agenda
-from senbiki.tables.cells import representation
-from senbiki.tables.deferred import PerRow
-from senbiki.tables.gather import Data
+from senbiki.tables.io.h5ad import representation
+from senbiki.tables.passes.deferred import PerRow
+from senbiki.tables.passes.scheduler import PassScheduler
+from senbiki.tables.validate import Data
 
 _SHOWN_COLUMNS = 6
 _SHOWN_BOUNDARIES = 30
@@ -134,7 +134,7 @@ class Audit(Result):
                 text += f" Of the boundaries kept, {count} {'is' if count == 1 else 'are'} {doubt}."
         return text
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         kept = [pair for pair in self.pairs if pair.kept]
         closest = max(kept, key=lambda pair: (pair.pvalue, -pair.separation), default=None)
         title = "Held-out score, pooled, at the weakest boundary kept"
@@ -162,7 +162,7 @@ class Audit(Result):
             *self.settings.facts(),
         ]
 
-    def per_row(self) -> dict[str, PerRow]:
+    def _per_row(self) -> dict[str, PerRow]:
         return {"group": self.row_labels}
 
     def _profile_grid(self) -> Grid:
@@ -203,14 +203,14 @@ def audit_groups(data: Data, settings: Settings, terrain: Terrain | None = None)
         raise DataError(f"Every row of {data.labels.column!r} is noise (−1). Label some groups.")
     with serial_blas():
         cloud = build_cloud(data.source, len(names), settings.seed, terrain)
-        agenda = Agenda(data.source)
-        judge = Judge(cloud, settings, agenda=agenda)
+        scheduler = PassScheduler(data.source)
+        judge = Judge(cloud, settings, scheduler=scheduler)
 
         def attempt() -> tuple[Ints, list[Decision], list[Decision], Floats]:
             owners, kept, removed = Merger(judge).run()
-            return owners, kept, removed, group_medians(cloud, *_groups(cloud, owners), agenda)
+            return owners, kept, removed, group_medians(cloud, *_groups(cloud, owners), scheduler)
 
-        owners, kept, removed, medians = agenda.settled(attempt)
+        owners, kept, removed, medians = scheduler.run(attempt)
         pairs = described(kept + removed, judge, data)
         curved = any(decision.evidence.curved for decision in kept)
         view = flat_view(cloud, data.inputs.columns, owners, curved)
@@ -220,7 +220,7 @@ def audit_groups(data: Data, settings: Settings, terrain: Terrain | None = None)
     offsets = [float(axis.offset) for axis in data.axes]
     return Audit(
         inputs=data.inputs,
-        cautions=tuple(cautions(cloud, data)),
+        _warnings=tuple(cautions(cloud, data)),
         row_labels=data.source.per_row(
             lambda chunk: group_of_piece[chunk.labels], -1, by_label=True
         ),

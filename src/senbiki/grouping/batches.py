@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, runs_of
-from senbiki.core.draws import Purpose, uniform_by_row
+from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.phrases import SMALLEST_P
 from senbiki.core.progress import report
 from senbiki.core.tails import chi2_tail
@@ -17,7 +17,7 @@ from senbiki.grouping.judge import Judge
 from senbiki.grouping.merging import Decision
 from senbiki.grouping.sample import EVEN_ROWS
 from senbiki.modality.valley import FEWEST_ROWS
-from senbiki.tables.chunks import Chunk, Chunked, Source
+from senbiki.tables.passes.chunks import Chunk, Chunked, Source
 
 _MOST_TESTED = 20
 _MOST_CELLS = 10_000_000

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from senbiki.core.facts import Histogram
 from senbiki.core.phrases import counted, listed, number, p_phrase
+from senbiki.core.results.facts import Histogram
 from senbiki.grouping.batches import retests
 from senbiki.grouping.carriers import carrying_columns
 from senbiki.grouping.judge import Judge
@@ -14,7 +14,7 @@ from senbiki.grouping.merging import Decision
 from senbiki.grouping.piles import pile_note
 from senbiki.modality.valley import Verdict, growth_needed
 from senbiki.modality.windows import EDGES
-from senbiki.tables.gather import Data
+from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -110,7 +110,7 @@ def described(decisions: list[Decision], judge: Judge, data: Data) -> tuple[Boun
     if not data.batched:
         return tuple(pairs)
     found = retests(
-        data.source.showing(data.source.width + 1),
+        data.source.with_width(data.source.width + 1),
         len(judge.cloud.members),
         decisions,
         judge.settings,

@@ -5,7 +5,7 @@ import re
 from senbiki.core.phrases import quoted
 from senbiki.grouping.cloud import Cloud
 from senbiki.modality.ties import tie_notes
-from senbiki.tables.gather import Data
+from senbiki.tables.validate import Data
 
 _MAP = re.compile(r"(?i)(?<![a-z])(?:umap|t[-_]?sne)(?![a-z])")
 

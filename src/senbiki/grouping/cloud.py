@@ -9,7 +9,7 @@ from senbiki.core.moments import Moments
 from senbiki.grouping.sample import Sample, draw_sample
 from senbiki.grouping.space import Space, build_space
 from senbiki.grouping.terrain import Terrain
-from senbiki.tables.chunks import Chunked, Source
+from senbiki.tables.passes.chunks import Chunked, Source
 
 # A piece is the rows with one given label; a group is some pieces.
 Group = tuple[int, ...]

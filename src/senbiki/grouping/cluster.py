@@ -12,9 +12,9 @@ from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.evidence import Settings
 from senbiki.grouping.prediction import Predictor
 from senbiki.grouping.search import Search
-from senbiki.tables.chunks import Chunk, Chunked
-from senbiki.tables.gather import Data
-from senbiki.tables.labels import as_labels
+from senbiki.tables.parse.labels import as_labels
+from senbiki.tables.passes.chunks import Chunk, Chunked
+from senbiki.tables.validate import Data
 
 
 def find_groups(data: Data, settings: Settings) -> Audit:

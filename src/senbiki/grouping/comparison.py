@@ -7,10 +7,10 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen, power_of_two
 from senbiki.core.errors import DataError
-from senbiki.core.facts import Fact, Grid
 from senbiki.core.phrases import counted, number, probability
 from senbiki.core.progress import report
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
+from senbiki.core.results.facts import Fact, Grid
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.cluster import find_groups
@@ -19,9 +19,9 @@ from senbiki.grouping.judge import Judge
 from senbiki.grouping.merging import Merger
 from senbiki.grouping.space import principal_axes
 from senbiki.modality.indices import INDICES
-from senbiki.tables.chunks import Source
-from senbiki.tables.deferred import PerRow
-from senbiki.tables.gather import Data
+from senbiki.tables.passes.chunks import Source
+from senbiki.tables.passes.deferred import PerRow
+from senbiki.tables.validate import Data
 
 MOST_COMPARED = 50
 
@@ -59,7 +59,7 @@ class Comparison(Result):
         span = f"{min(rivals)} to {max(rivals)}" if len(set(rivals)) > 1 else rivals[0]
         return f"The valley test finds {counted(self.groups.k, 'group')}; its rivals find {span}."
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         capped = {name for name, k in self.criteria.items() if k == self.bic.size} - {"valley"}
         counts = [
             (name, f"{k}{' (the most tried)' * (name in capped)}", _MEANINGS[name])
@@ -77,11 +77,11 @@ class Comparison(Result):
             Fact("criteria", self.criteria, "", Grid(("criterion", "groups", "method"), counts)),
             Fact(None, shown=Grid(header, rows)),
             *(Fact(name, curve) for name, curve in curves.items()),
-            *self.groups.findings(),
+            *self.groups._findings(),
         ]
 
-    def per_row(self) -> dict[str, PerRow]:
-        return self.groups.per_row()
+    def _per_row(self) -> dict[str, PerRow]:
+        return self.groups._per_row()
 
 
 def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
@@ -118,7 +118,7 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
     units = 2 * points.size * np.log(unit)
     return Comparison(
         inputs=data.inputs,
-        cautions=(*groups.warnings, *warnings),
+        _warnings=(*groups.warnings, *warnings),
         criteria=criteria | by_index,
         groups=groups,
         bic=frozen(bic - units),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Floats
-from senbiki.core.facts import Fact
+from senbiki.core.results.facts import Fact
 from senbiki.modality.valley import Valley, Verdict, find_valley, rules_out_valley
 from senbiki.modality.windows import CENTRES
 

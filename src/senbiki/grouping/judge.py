@@ -19,8 +19,8 @@ from senbiki.grouping.quadratic import refit_quadratic
 from senbiki.modality.crossfit import HeldOut, cross_fit
 from senbiki.modality.valley import FEWEST_ROWS, rules_out_valley
 from senbiki.modality.windows import BINS, bin_scores
-from senbiki.tables.agenda import Agenda
-from senbiki.tables.chunks import Chunk
+from senbiki.tables.passes.chunks import Chunk
+from senbiki.tables.passes.scheduler import PassScheduler
 
 # A sample settles a boundary if it is this sure of a valley, or of none a tenth deep.
 _BEYOND_DOUBT = 1e-7
@@ -34,13 +34,13 @@ _FEW_IN_SAMPLE = 100
 class Judge:
     """A `hasty` judge, for trying many cuts, seeks only straight valleys that a glance suggests.
 
-    With an `agenda`, a count of every row may be put off; the evidence is then a guess.
+    With an `scheduler`, a count of every row may be put off; the evidence is then a guess.
     """
 
     cloud: Cloud
     settings: Settings
     hasty: bool = False
-    agenda: Agenda | None = None
+    scheduler: PassScheduler | None = None
 
     def __call__(self, first: Group, second: Group, owners: Ints) -> Evidence:
         """`owners` numbers each piece's present group; the other groups get walls."""
@@ -149,7 +149,7 @@ class Judge:
             return held_out.counts(points, rows[found], layer_of_piece[pieces[found]])
 
         return (
-            self.agenda.fold(key, count, operator.add)
-            if self.agenda
+            self.scheduler.fold(key, count, operator.add)
+            if self.scheduler
             else source.fold(count, operator.add)
         )

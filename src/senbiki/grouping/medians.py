@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from senbiki.core.arrays import Bools, Floats, Ints
-from senbiki.core.draws import Purpose, uniform_by_row
+from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.kernel import kernel
 from senbiki.core.threads import in_threads
 from senbiki.grouping.cloud import Cloud, Group
-from senbiki.tables.agenda import Agenda
-from senbiki.tables.chunks import Chunk
+from senbiki.tables.passes.chunks import Chunk
+from senbiki.tables.passes.scheduler import PassScheduler
 
 _BRACKET_ERRORS = 4.5
 _MOST_SORTED = 4000
@@ -50,7 +50,7 @@ class _Sifted:
 
 
 def group_medians(
-    cloud: Cloud, groups: list[Group], group_of_piece: Ints, agenda: Agenda
+    cloud: Cloud, groups: list[Group], group_of_piece: Ints, scheduler: PassScheduler
 ) -> Floats:
     """Groups by columns; NaN while a pass is put off. `group_of_piece` ends with −1, for noise."""
     sizes = np.array([cloud.size(group) for group in groups])
@@ -62,7 +62,7 @@ def group_medians(
     for turn in count():
         rates = _rates(expected, cloud.source.spare_values)
         sift = partial(_sift_chunk, group_of_piece, low, high, rates, turn)
-        if (sifted := agenda.fold((tuple(groups), turn), sift, _Sifted.absorb)) is None:
+        if (sifted := scheduler.fold((tuple(groups), turn), sift, _Sifted.absorb)) is None:
             return np.full(low.shape, np.nan)
         low, high, expected = _narrowed(sifted, sizes, low, high)
         if not expected.any():

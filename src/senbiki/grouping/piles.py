@@ -10,7 +10,7 @@ from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.evidence import Settings
 from senbiki.grouping.judge import Judge
 from senbiki.grouping.merging import Decision
-from senbiki.tables.chunks import Source
+from senbiki.tables.passes.chunks import Source
 
 _MOST_ROWS = 2000
 

@@ -10,9 +10,9 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.grouping.classifier import Classifier, fit_classifier
 from senbiki.grouping.space import Space
-from senbiki.tables.chunks import Chunk, Source
-from senbiki.tables.columns import Axis
-from senbiki.tables.placing import placed
+from senbiki.tables.new_rows import transform_rows
+from senbiki.tables.parse.columns import Axis
+from senbiki.tables.passes.chunks import Chunk, Source
 
 _FARTHEST = 1e100
 
@@ -43,7 +43,7 @@ class Predictor:
         return group
 
     def __call__(self, X: Any) -> Ints:
-        columns, _ = placed(X, self.axes, {})
+        columns, _ = transform_rows(X, self.axes, {})
         usable = np.flatnonzero(np.isfinite(columns).all(axis=0))
         if not usable.size:
             return np.full(columns.shape[1], -1)

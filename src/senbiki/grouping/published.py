@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats
-from senbiki.core.draws import Purpose, uniform_by_row
+from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
 from senbiki.grouping.cloud import Cloud, Group
 from senbiki.grouping.evidence import Settings
@@ -15,8 +15,8 @@ from senbiki.grouping.quadratic import Normal
 from senbiki.grouping.space import MOST_DIMENSIONS
 from senbiki.modality.indices import INDICES, Indices, unimodality_indices
 from senbiki.modality.mixtures import fit_mixtures
-from senbiki.tables.chunks import Chunk, added
-from senbiki.tables.deferred import PerRow
+from senbiki.tables.passes.chunks import Chunk, added
+from senbiki.tables.passes.deferred import PerRow
 
 CRITERIA = ("valley", *INDICES, "mixture")
 SCORES = ("linear", "quadratic")
@@ -69,7 +69,7 @@ def published_score(cloud: Cloud, first: Group, second: Group, kind: str) -> Sco
         own = (side < 2) & (rate >= 1 or uniform_by_row(chunk.rows, 0, Purpose.SAMPLING) < rate)
         return [out[own]], [side[own] == 1], *(Moments.of(out[side == i, None]) for i in (0, 1))
 
-    values, (pooled, sides, *moments) = source.fill_in(score_rows, added)
+    values, (pooled, sides, *moments) = source.fold_rows(score_rows, added)
     separation = None
     if exact:
         rows, width = a.weight + b.weight, step.size

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
-from senbiki.core.draws import Purpose, uniform_by_row
+from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.modality.ties import copied_rows
-from senbiki.tables.chunks import Chunk, Chunked
+from senbiki.tables.passes.chunks import Chunk, Chunked
 
 EVEN_ROWS = 20_000
 _MOST_CELLS = 10_000_000

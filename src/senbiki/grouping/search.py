@@ -14,7 +14,7 @@ from senbiki.grouping.merging import Merger
 from senbiki.grouping.proposals import proposals
 from senbiki.grouping.space import without_strays
 from senbiki.modality.valley import FEWEST_ROWS
-from senbiki.tables.labels import MOST_GROUPS
+from senbiki.tables.parse.labels import MOST_GROUPS
 
 _SHARE_FOR_PASSES = 0.5
 _MOVES = 4

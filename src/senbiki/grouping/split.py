@@ -7,8 +7,8 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, frozen
 from senbiki.core.errors import DataError
-from senbiki.core.facts import Fact, Histogram
 from senbiki.core.phrases import counted, number, numbers, p_phrase, probability, quoted
+from senbiki.core.results.facts import Fact, Histogram
 from senbiki.core.threads import serial_blas
 from senbiki.grouping.boundary import Boundary, described
 from senbiki.grouping.cautions import cautions
@@ -19,10 +19,10 @@ from senbiki.grouping.merging import Decision
 from senbiki.grouping.published import published_score
 from senbiki.modality.summary import Summarised, bulk_edges
 from senbiki.modality.valley import Verdict
-from senbiki.tables.deferred import PerRow
-from senbiki.tables.gather import Data
-from senbiki.tables.labels import Labels
+from senbiki.tables.parse.labels import Labels
+from senbiki.tables.passes.deferred import PerRow
 from senbiki.tables.table import comma_separated
+from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -92,7 +92,7 @@ class Split(Summarised):
             f"and none is ruled out.{needed}",
         }[self.verdict] + (f" Note that {note}." if note else "")
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         boundary, settings = self.boundary, self.settings
         tested = boundary.histogram.pooled.any()
         sizes = zip(self.groups, boundary.sizes, strict=True)
@@ -124,7 +124,7 @@ class Split(Summarised):
             *settings.facts(),
         ]
 
-    def per_row(self) -> dict[str, PerRow]:
+    def _per_row(self) -> dict[str, PerRow]:
         return {"score": self.row_scores}
 
 
@@ -154,7 +154,7 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
     counts = np.array([np.histogram(pooled[side == i], edges)[0] for i in (0, 1)], dtype=float)
     return Split(
         inputs=data.inputs,
-        cautions=tuple(warnings),
+        _warnings=tuple(warnings),
         pooled=frozen(pooled),
         boundary=boundary,
         settings=settings,

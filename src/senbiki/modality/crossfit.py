@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
-from senbiki.core.draws import Purpose, uniform_by_row
+from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.modality.windows import bin_scores
 
 FOLDS = 5

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.core.errors import DataError
-from senbiki.core.facts import Fact, Histogram
 from senbiki.core.phrases import counted, number, numbers, p_phrase, probability
+from senbiki.core.results.facts import Fact, Histogram
 from senbiki.modality.averages import standardised
 from senbiki.modality.peaks import distinct_gaps, peak_of, search_gaps
 from senbiki.modality.summary import Summarised, bulk_edges
 from senbiki.modality.ties import Steps, copied_rows, find_steps, tie_notes
-from senbiki.tables.columns import Axis
-from senbiki.tables.gather import Data
+from senbiki.tables.parse.columns import Axis
+from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -46,7 +46,7 @@ class Modes(Summarised):
             return f"{name} shows one peak, near {places}: no valley is significant ({p})."
         return f"{name} has {self.k} peaks, near {places} ({p} against one hill)."
 
-    def findings(self) -> list[Fact]:
+    def _findings(self) -> list[Fact]:
         sizes = np.bincount(self.labels[self.labels >= 0], minlength=self.k)
         return [
             Fact(None, shown=self.histogram),
@@ -60,7 +60,7 @@ class Modes(Summarised):
             *self.summary_facts(),
         ]
 
-    def per_row(self) -> dict[str, NDArray[Any]]:
+    def _per_row(self) -> dict[str, NDArray[Any]]:
         return {"peak": self.labels}
 
 
@@ -98,7 +98,7 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     marks = tuple(zip(peaks.tolist(), numbers(peaks, 3).split(", "), strict=True))
     return Modes(
         inputs=data.inputs,
-        cautions=tuple(warnings),
+        _warnings=tuple(warnings),
         pooled=x,
         locations=peaks,
         cuts=cuts,

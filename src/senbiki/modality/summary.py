@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from senbiki.core.arrays import Floats, frozen
-from senbiki.core.facts import Fact
 from senbiki.core.phrases import number, numbers
-from senbiki.core.result import Result
+from senbiki.core.results.base import Result
+from senbiki.core.results.facts import Fact
 from senbiki.modality.averages import biaverage
 from senbiki.modality.mixtures import Mixture, fit_mixtures
 

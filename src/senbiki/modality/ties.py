@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
-from senbiki.core.draws import Purpose, uniform_by_row
+from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.phrases import counted, quoted
 
 _GLANCE = 2048

@@ -9,15 +9,15 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
-from senbiki.tables.adding import with_columns
-from senbiki.tables.columns import kind_of
-from senbiki.tables.labels import (
+from senbiki.tables.added_columns import with_columns
+from senbiki.tables.parse.columns import kind_of
+from senbiki.tables.parse.labels import (
     MISSING,
     MOST_KEYS,
     Codebook,
     as_keys,
 )
-from senbiki.tables.loading import keys_in
+from senbiki.tables.passes.loading import keys_in
 from senbiki.tables.table import Table
 
 _MOST_LEVELS = 2000

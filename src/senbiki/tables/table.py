@@ -16,7 +16,7 @@ from senbiki.core.phrases import quoted
 if TYPE_CHECKING:
     import polars as pl
 
-    from senbiki.tables.parts import Parts
+    from senbiki.tables.passes.partitions import Parts
 
 MOST_COLUMNS = 20_000
 
@@ -89,7 +89,7 @@ class Table:
             f"The columns are {quoted(self.columns)}."
         )
 
-    def place(self, row: int) -> str:
+    def locate(self, row: int) -> str:
         """A row as its owner would look it up."""
         if self.lines is None or row >= len(self):
             return f"row {self.start + row} (counting from 0)"
@@ -100,7 +100,7 @@ class Table:
     @cached_property
     def decimal_mark(self) -> str | None:
         """The mark that the user named or that the table's own cells prove, if any."""
-        from senbiki.tables.numerals import proven_mark
+        from senbiki.tables.parse.numerals import proven_mark
 
         return self.decimal or self.mark or proven_mark(self.columns.values())
 

@@ -1,0 +1,1 @@
+"""The verb that learns from recorded choices: `learn`."""

@@ -1,0 +1,210 @@
+"""From a table or a matrix of candidates to cases that can be learned from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
+from senbiki.choices.cases import Cases, case_numbers, sort_cases
+from senbiki.choices.choice_sets import ChoiceSets, Sparse
+from senbiki.core.arrays import Bools, Floats
+from senbiki.core.errors import DataError
+from senbiki.core.results.base import Inputs
+from senbiki.tables.indicators import Indicator, with_indicators
+from senbiki.tables.io.sources import as_table
+from senbiki.tables.parse.cells import as_matrix, is_frame
+from senbiki.tables.parse.columns import Axis, kind_of, parsed
+from senbiki.tables.parse.spellings import NO_LABEL
+from senbiki.tables.passes.loading import loaded
+from senbiki.tables.table import Table
+
+MOST_SPARSE_FEATURES = 50_000_000
+
+_ANSWERS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1"], 1.0),
+    **dict.fromkeys(["false", "f", "no", "n", "0"], 0.0),
+    **dict.fromkeys(NO_LABEL, np.nan),
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Records:
+    """Dense features are held as differences from `bases`, the chosen row of each case."""
+
+    menu: ChoiceSets
+    cases: Cases
+    inputs: Inputs
+    input_rows: int
+    indicators: Mapping[str, Indicator]
+    bases: Floats | None
+
+    def base_scores(self, weights: Floats) -> Floats | float:
+        return (
+            0.0 if self.bases is None else np.repeat(self.bases @ weights, np.diff(self.menu.ends))
+        )
+
+
+def gather_records(
+    features: Any, given: dict[str, Any], data: Any, ignore: Names, names: Sequence[str] | None
+) -> Records:
+    if given["case"] is None or given["chosen"] is None or (features is None and data is None):
+        raise DataError("Give the features, each row's case, and whether it was chosen.")
+    if data is None and is_frame(features):
+        features, data = None, features
+    listed = features is None or isinstance(features, str)
+    listed = listed or (
+        isinstance(features, list | tuple) and all(isinstance(f, str) for f in features)
+    )
+    table, roles = with_arguments(data, given)
+    table = loaded(table)
+    left_out: dict[str, str] = {}
+    indicators: dict[str, Indicator] = {}
+    if listed:
+        copies = [
+            c
+            for role, name in roles.items()
+            if not isinstance(given[role], str)
+            for c in copies_of(table, name)
+        ]
+        names, left_out = features_of(
+            table, [*roles.values(), *copies * (features is None)], features, ignore
+        )
+        table, names, indicators = with_indicators(table, names, intercept=True)
+        if dates := [name for name in names if kind_of(table.columns[name]) == "date"]:
+            raise DataError(
+                f"{dates[0]!r} holds dates. Turn them into numbers, such as days of waiting."
+            )
+        matrix = np.array([Axis(name).transform(parsed(table, name)) for name in names]).T
+    else:
+        matrix = (
+            features.tocsr()
+            if hasattr(features, "tocsr")
+            else np.ma.filled(_floats(features), np.nan)
+        )
+        if matrix.shape[0] != len(table) or not 0 < matrix.shape[1] <= MOST_SPARSE_FEATURES:
+            raise DataError(
+                f"The features have shape {matrix.shape}. Give a row for each of {len(table):,} "
+                f"candidates, and 1 to {MOST_SPARSE_FEATURES:,} columns."
+            )
+        if names is not None and not len(set(names)) == len(names) == matrix.shape[1]:
+            raise DataError(
+                f"names must be {matrix.shape[1]:,} different names. Give one for each column."
+            )
+    columns = (
+        tuple(map(str, names))
+        if names is not None
+        else tuple(f"x{j + 1}" for j in range(matrix.shape[1]))
+    )
+    cases = _cases(table, roles, _gaps(matrix, columns, table))
+    notes = (*table.notes, *["A missing value drops its whole case."] * bool(cases.dropped.size))
+    inputs = Inputs(
+        columns, cases.rows.size, tuple(cases.dropped.tolist()), cases.missing, left_out, notes
+    )
+    menu, bases = _menu(matrix, cases)
+    return Records(menu, cases, inputs, len(table), indicators, bases)
+
+
+def _floats(features: Any) -> Any:
+    if is_frame(features):
+        raise DataError(
+            "features and data= are both tables. Give one; with data=, name the columns."
+        )
+    matrix = as_matrix(features)
+    if matrix.dtype.kind not in "fiub":
+        table = as_table(matrix)
+        return np.ma.column_stack([parsed(table, name).astype(float) for name in table.columns])
+    return matrix.astype(float, copy=False)
+
+
+def _gaps(matrix: Any, names: tuple[str, ...], table: Table) -> dict[str, Bools]:
+    dense = isinstance(matrix, np.ndarray)
+    values = matrix if dense else matrix.data
+    if values.dtype.kind == "c":
+        raise DataError("The features are complex numbers. Give their real part or their size.")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(values.sum()):
+            return {}
+    wrong = np.nonzero(~np.isfinite(values))
+    rows, columns = (
+        wrong
+        if dense
+        else (np.searchsorted(matrix.indptr, wrong[0], "right") - 1, matrix.indices[wrong])
+    )
+    if (endless := np.flatnonzero(np.isinf(values[wrong]))).size:
+        name, row = names[columns[endless[0]]], int(rows[endless[0]])
+        raise DataError(
+            f"Column {name!r} is infinite in {table.locate(row)}. "
+            "Correct the value, or make it missing to leave the case out."
+        )
+    # So many masks would not fit in memory, so the last stands for all the rest.
+    blamed = np.unique(columns)[:100]
+    return {
+        names[j]: np.bincount(
+            rows[columns >= j if j == blamed[-1] else columns == j], minlength=len(table)
+        )
+        > 0
+        for j in blamed
+    }
+
+
+def _cases(table: Table, roles: dict[str, str], gaps: dict[str, Bools]) -> Cases:
+    if not len(table):
+        raise DataError(f"There are no rows in {table.source}. Give some data.")
+    case, chosen = case_numbers(table.columns[roles["case"]]), _flags(table, roles["chosen"])
+    if case.min() < 0:
+        raise DataError(
+            f"{roles['case']!r} is missing in {table.locate(int(case.argmin()))}, so its case "
+            "cannot be told. Fill it in, or delete that whole case."
+        )
+    gaps[roles["chosen"]] = np.isnan(chosen)
+    offered, subject = np.ones(case.size, dtype=bool), None
+    if "available" in roles:
+        flags = _flags(table, roles["available"])
+        offered, gaps[roles["available"]] = flags != 0, np.isnan(flags)
+    if "subject" in roles:
+        subject = case_numbers(table.columns[roles["subject"]])
+        gaps[roles["subject"]] = subject < 0
+
+    def describe(row: int) -> str:
+        return f"case {table.columns[roles['case']][int(row)]} (from {table.locate(int(row))})"
+
+    return sort_cases(case, chosen, offered, subject, gaps, describe)
+
+
+def _flags(table: Table, name: str) -> Floats:
+    cells = table.columns[name]
+    if not isinstance(cells, np.ndarray) and kind_of(cells) == "text":
+        words = cells.fill_null("").str.strip_chars().str.to_lowercase()
+        flags = words.replace_strict(_ANSWERS, default=-1.0).to_numpy()
+    else:
+        flags = np.ma.filled(parsed(table, name).astype(float), np.nan)
+    if (wrong := np.flatnonzero((flags != 0) & (flags != 1) & ~np.isnan(flags))).size:
+        raise DataError(
+            f"Column {name!r} holds {cells[int(wrong[0])]} in {table.locate(int(wrong[0]))}. "
+            "Give each candidate a row, marked 1 or 0 (or yes or no)."
+        )
+    return flags
+
+
+def _menu(matrix: Any, cases: Cases) -> tuple[ChoiceSets, Floats | None]:
+    sizes, width = np.diff(cases.ends), matrix.shape[1]
+    if not (real := np.flatnonzero(sizes > 1)).size:
+        raise DataError(
+            "No case has two candidates, so there was no choice. Check the case column."
+        )
+    if not isinstance(matrix, np.ndarray):
+        values = matrix.data if matrix.data.dtype.kind != "b" else matrix.data.view(np.uint8)
+        return ChoiceSets(
+            Sparse(values, matrix.indices, matrix.indptr), width, cases.rows, cases.ends, real
+        ), None
+    # Differences lose nothing to a large value that all of a case's candidates share.
+    values = np.ascontiguousarray(matrix[cases.rows])
+    bases = values[cases.ends[:-1]]
+    values -= np.repeat(bases, sizes, axis=0)
+    rows = np.arange(len(values) + 1)
+    columns = np.tile(np.arange(width, dtype=np.int32), len(values))
+    return ChoiceSets(
+        Sparse(values.ravel(), columns, rows * width), width, rows[:-1], cases.ends, real
+    ), bases

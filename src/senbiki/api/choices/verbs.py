@@ -1,0 +1,95 @@
+"""The verb that learns from recorded choices."""
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from senbiki.api.arguments import Names
+from senbiki.api.choices.records import gather_records
+from senbiki.choices.choice_sets import chances
+from senbiki.choices.learning import LOSSES, PENALTIES, Learner
+from senbiki.choices.result import Choices
+from senbiki.core.arrays import frozen
+from senbiki.core.counter_rng import LARGEST_SEED
+from senbiki.core.errors import DataError, require_choice, require_whole
+from senbiki.core.threads import serial_blas
+from senbiki.tables.passes.chunks import spread_out
+
+_FEW_SUBJECTS = 30
+
+
+def learn(
+    features: Any = None,
+    case: Any = None,
+    chosen: Any = None,
+    *,
+    data: Any = None,
+    ignore: Names = None,
+    names: Sequence[str] | None = None,
+    subject: Any = None,
+    available: Any = None,
+    loss: str = "softmax",
+    penalty: str | None = None,
+    strength: float | None = None,
+    seed: int = 0,
+) -> Choices:
+    """Fit weights so that in each case the chosen candidate scores above the others.
+
+    Each row is a candidate. `features` is a dense or sparse matrix (whose columns `names` may
+    name), a frame or a path; or, with `data`, the columns to use. `case`, `chosen` (1 or 0),
+    `subject` (who chose) and `available` (0 if not offered) are columns' names or arrays.
+
+    `loss` is "softmax", the conditional logit, or "bonanza". `penalty` is "ridge" or "lasso";
+    without a `strength`, held-out cases choose one.
+    """
+    loss = require_choice("loss", loss, LOSSES)
+    penalty = penalty and require_choice("penalty", penalty, PENALTIES)
+    require_whole("seed", seed, 0, LARGEST_SEED)
+    if strength is not None:
+        if not (penalty and isinstance(strength, Real) and 0 <= strength < math.inf):
+            raise DataError(f"strength is {strength!r}. Give zero or more, and a penalty with it.")
+        strength = float(strength)
+    roles = {"case": case, "chosen": chosen, "subject": subject, "available": available}
+    records = gather_records(features, roles, data, ignore, names)
+    menu, subjects = records.menu, records.cases.subjects
+    count = None if subjects is None else int(subjects.max()) + 1
+    if count == 1:
+        raise DataError("There is only one subject, so none can be held out. Leave subject out.")
+    with serial_blas():
+        learned = Learner(menu, loss, penalty).learn(
+            records.inputs.columns, strength, subjects, seed
+        )
+    weights, cautions = learned.weights, []
+    if not learned.converged:
+        remedy = "a greater strength" if learned.strength else "a penalty"
+        cautions.append(f"The fit did not converge: it may have no finite minimum. Give {remedy}.")
+    if learned.root is not None and count and count < _FEW_SUBJECTS:
+        cautions.append(f"With only {count} subjects, the clustered errors are likely too small.")
+    scores = menu.among(np.arange(menu.ends.size - 1)).scores(weights)
+    places = records.cases.rows, records.input_rows
+    return Choices(
+        inputs=records.inputs,
+        _warnings=tuple(cautions),
+        weights=frozen(weights),
+        scales=frozen(learned.scales),
+        root=learned.root,
+        loss=loss,
+        penalty=penalty,
+        strength=learned.strength,
+        loglik=-menu.loss(weights, False)[0] * menu.cases.size if loss == "softmax" else math.nan,
+        converged=learned.converged,
+        cases=menu.cases.size,
+        subjects=count,
+        match_rate=float(menu.matches(weights).mean()),
+        held_out_match_rate=learned.held_out_match_rate,
+        chance_rate=float(np.mean(1 / menu.sizes)),
+        seed=seed,
+        indicators=records.indicators,
+        fitted={
+            "score": spread_out(scores + records.base_scores(weights), *places),
+            "probability": spread_out(chances(scores, menu.ends), *places),
+        },
+    )

@@ -1,0 +1,1 @@
+"""The verbs that draw a line through data: `fit` and `correlate`."""

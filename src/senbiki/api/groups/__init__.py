@@ -1,0 +1,1 @@
+"""The verbs that draw a line between data: `split`, `audit`, `cluster`, `compare_criteria`."""

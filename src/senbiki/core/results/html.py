@@ -1,0 +1,58 @@
+"""The templates that turn a result's facts into HTML, escaping every text."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from senbiki.core.results.facts import Grid, Histogram
+from senbiki.core.results.text import inert
+
+_OWN_PACKAGE = "senbiki.core.results"
+_WIDTH, _HEIGHT = 400, 110
+
+
+def render(template: str, package: str = _OWN_PACKAGE, **values: Any) -> str:
+    """Fill in a template of `package`, which may import the shared ones."""
+    return _environment(package).get_template(template).render(values)
+
+
+@cache
+def _environment(package: str) -> Environment:
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader(_OWN_PACKAGE)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+    )
+    environment.tests["grid"] = lambda shown: isinstance(shown, Grid)
+    environment.filters["outlines"] = _outlines
+    return environment
+
+
+def _outlines(histogram: Histogram) -> dict[str, Any]:
+    """The corners of each stacked layer, the topmost first, and the places of the marks."""
+    binned = histogram.coarsened(70)
+    low, high = binned.edges[[0, -1]]
+    x = np.repeat((binned.edges - low) / (high - low) * _WIDTH, 2)
+    tops = np.cumsum(binned.counts, axis=0) / (binned.pooled.max() or 1)
+    layers = [
+        " ".join(
+            f"{a:.1f},{b:.1f}"
+            for a, b in zip(x, _HEIGHT * (1 - np.r_[0, np.repeat(top, 2), 0]), strict=True)
+        )
+        for top in tops
+    ]
+    marks = [
+        (round(float(np.clip((place - low) / (high - low), 0, 1)) * _WIDTH, 1), name)
+        for place, name in sorted(binned.marks)
+    ]
+    return {
+        "layers": list(enumerate(layers))[::-1],
+        "marks": marks,
+        "width": _WIDTH,
+        "height": _HEIGHT,
+    }

@@ -1,0 +1,1 @@
+"""What follows from a solution: covariance, profiles, calibration and diagnostics."""

@@ -1,0 +1,1 @@
+"""What is fitted: linear designs, formulas, named curves, and their starting values."""

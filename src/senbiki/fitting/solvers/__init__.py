@@ -1,0 +1,1 @@
+"""The algorithms that find a fit's parameters."""

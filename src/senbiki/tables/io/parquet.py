@@ -1,0 +1,108 @@
+"""Parquet files, whole or in parts."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from senbiki.core.errors import DataError
+from senbiki.tables.parse.cells import as_cells
+from senbiki.tables.passes import partitions
+from senbiki.tables.passes.chunks import rows_in_a_chunk
+from senbiki.tables.passes.partitions import Portion, Request
+from senbiki.tables.table import Columns, Table
+
+_PART_BYTES = 64 * 2**20
+_BUFFER_BYTES = 2**16
+
+
+@contextmanager
+def _whole(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError) as error:
+        if isinstance(error, FileNotFoundError | PermissionError | MemoryError):
+            raise
+        raise DataError(
+            f"{name} is not a whole .parquet file: it is cut short or damaged. Write it again."
+        ) from error
+
+
+@lru_cache(maxsize=4)
+def _footer(file: Path, _stamp: tuple[int, int]) -> Any:
+    return pq.read_metadata(file)
+
+
+def _metadata(file: Path) -> Any:
+    status = file.stat()
+    return _footer(file, (status.st_size, status.st_mtime_ns))
+
+
+def is_long(file: Path) -> bool:
+    with _whole(file.name):
+        metadata = _metadata(file)
+    return bool(8 * metadata.num_rows * metadata.num_columns > partitions.MOST_HELD)
+
+
+def parquet_portions(file: Path) -> list[Portion]:
+    """Runs of row groups that are each worth a task."""
+    with _whole(file.name):
+        metadata = _metadata(file)
+        names = metadata.schema.to_arrow_schema().names
+    portions, groups, rows = [], [], 0
+    for group in range(metadata.num_row_groups):
+        groups.append(group)
+        rows += metadata.row_group(group).num_rows
+        if 8 * rows * metadata.num_columns >= _PART_BYTES or group == metadata.num_row_groups - 1:
+            portions.append(Portion(partial(_blocks, file, groups), names, rows, exact=True))
+            groups, rows = [], 0
+    return portions
+
+
+def _blocks(file: Path, groups: list[int], request: Request) -> Iterator[Table]:
+    with _whole(file.name):
+        # Neither mapped nor read ahead, so that a large row group takes no more memory.
+        options = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES, "metadata": _metadata(file)}
+        with pq.ParquetFile(file, **options) as opened:
+            stored = opened.schema_arrow.names
+            names = stored if request.names is None else list(request.names) or stored[:1]
+            rows = rows_in_a_chunk(len(names))
+            alone = partitions.readers_for(len(names)) == 1
+            for batch in opened.iter_batches(rows, groups, names, use_threads=alone):
+                _require_sound(batch)
+                columns = {name: _cells(batch.column(name), name) for name in names}
+                original = _frame(batch) if request.names is None else None
+                yield Table(columns, file.name, original=original)
+
+
+def _require_sound(table: Any) -> None:
+    """Reading alone lets damaged text through."""
+    if "\0" in "".join(table.column_names):
+        raise pa.ArrowInvalid
+    for column in table.columns:
+        if not pa.types.is_primitive(column.type):
+            column.validate(full=True)
+
+
+def _frame(table: Any) -> pl.DataFrame:
+    return pl.DataFrame(table.replace_schema_metadata())
+
+
+def _cells(column: Any, name: str) -> Any:
+    if pa.types.is_floating(column.type):
+        return column.to_numpy(zero_copy_only=False)
+    return as_cells(pl.Series("", column), name)
+
+
+def read_parquet(file: Path) -> Table:
+    with _whole(file.name):
+        with pq.ParquetFile(file) as opened:
+            _require_sound(table := opened.read())
+        frame = _frame(table)
+    columns = Columns({c.name: partial(as_cells, c, c.name) for c in frame})
+    return Table(columns, file.name, original=frame)

@@ -1,0 +1,145 @@
+"""Series, arrays and lists as the cells of one column."""
+
+import datetime
+from collections.abc import Mapping
+from numbers import Integral, Number
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from senbiki.core.errors import DataError
+from senbiki.core.phrases import listed
+from senbiki.tables.table import Cells, Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def is_frame(data: object) -> bool:
+    """Whether `data` has named columns, or is the path of a file that does."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    if isinstance(data, Table | Mapping | str | PathLike):
+        return True
+    marks = ("collect_schema", "columns", "obsm")
+    return getattr(data, "ndim", 2) == 2 and any(hasattr(data, name) for name in marks)
+
+
+def is_lazy(data: object) -> bool:
+    return hasattr(data, "__dask_graph__")
+
+
+def require_equal_lengths(lengths: Mapping[str, int]) -> None:
+    if len(set(lengths.values())) > 1:
+        sizes = listed([f"{name!r} has {length:,}" for name, length in lengths.items()])
+        raise DataError(f"The columns differ in length: {sizes}. Give one value for each row.")
+
+
+def _as_array(values: Any, name: str) -> NDArray[Any]:
+    if hasattr(values, "toarray"):
+        raise DataError(f"{name} is a sparse matrix. Give its principal components, or .toarray().")
+    try:
+        array = values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+    except ValueError as error:
+        raise DataError(f"The rows of {name} differ in length. Fill the gaps with NaN.") from error
+    if array.dtype.kind in "US" and not isinstance(values, np.ndarray):
+        return np.asarray(values, dtype=object)  # or None and NaN would become words
+    return array
+
+
+def as_matrix(values: Any) -> NDArray[Any]:
+    array = _as_array(values, "X")
+    if array.ndim not in (1, 2) or not array.size:
+        raise DataError(f"The data have shape {array.shape}. Give a table of rows by columns.")
+    return array.reshape(len(array), -1)
+
+
+def as_cells(values: Any, name: str) -> Cells:
+    """One column as an array of numbers or dates, or as a series of text."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
+        return values
+    values = values.compute() if is_lazy(values) else values
+    # To polars, a name such as * or ^a$ would be a pattern.
+    values = values.alias("") if type(values).__module__.startswith("polars.series") else values
+    if hasattr(values, "name") or hasattr(values, "num_chunks"):
+        if (text := _as_text(values)) is not None:
+            return text
+        values = _from_series(values)
+    array = _as_array(values, repr(name))
+    if array.ndim == 2 and 1 in array.shape:
+        array = array.reshape(-1)
+    if array.ndim != 1:
+        raise DataError(f"{name!r} has shape {array.shape}. Give one column of values.")
+    if array.dtype.kind in "fiubMm":
+        return array
+    if array.dtype.kind == "c":
+        raise DataError(f"{name!r} holds complex numbers. Give their real part or their size.")
+    return _from_objects(array.astype(str) if array.dtype.kind == "S" else array)
+
+
+def as_series(cells: Cells) -> "pl.Series":
+    import polars as pl
+
+    if not isinstance(cells, np.ndarray):
+        return cells.alias("")
+    series = pl.Series(np.ma.getdata(cells), nan_to_null=True)
+    return series.scatter(np.flatnonzero(np.ma.getmaskarray(cells)), None)
+
+
+def _as_text(values: Any) -> "pl.Series | None":
+    """A series of strings or of their categories, without a Python object for each row."""
+    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype != object:
+        return None
+    import polars as pl
+
+    try:
+        series = values if isinstance(values, pl.Series) else pl.Series("", values)
+    except (TypeError, ValueError, NotImplementedError, OverflowError, pl.exceptions.PolarsError):
+        return None
+    textual = series.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return series.cast(pl.String).alias("") if textual else None
+
+
+def _from_series(values: Any) -> Any:
+    import narwhals as nw
+
+    series = nw.from_native(values, series_only=True, pass_through=True)
+    if not isinstance(series, nw.Series):
+        return values
+    if series.dtype.is_integer() and series.null_count():  # floats would round large ones
+        return np.ma.masked_array(series.fill_null(0).to_numpy(), series.is_null().to_numpy())
+    if series.dtype.is_numeric() or series.dtype in (nw.Datetime, nw.Date, nw.Duration):
+        return series.to_numpy()
+    objects = np.fromiter(series.to_list(), dtype=object, count=len(series))
+    return np.ma.masked_array(objects, series.is_null().to_numpy())
+
+
+def _from_objects(array: NDArray[Any]) -> Cells:
+    items = [None if _is_missing(item) else item for item in array.tolist()]
+    kinds = set(map(type, items)) - {type(None)}
+
+    def all_are(*bases: Any) -> bool:
+        return all(issubclass(kind, bases) for kind in kinds)
+
+    if all_are(Integral, np.bool_) and all(abs(item or 0) < 2**63 for item in items):
+        filled = np.array([item or False for item in items])
+        return np.ma.masked_array(filled, [item is None for item in items])
+    if all_are(Number) and complex not in kinds:
+        return np.array([np.nan if item is None else float(item) for item in items])
+    if all_are(datetime.timedelta):
+        return np.array(items, dtype="timedelta64[us]")
+    import polars as pl
+
+    if kinds != {str}:
+        items = [None if item is None else str(item) for item in items]
+    return pl.Series(items, dtype=pl.String)
+
+
+def _is_missing(item: object) -> bool:
+    if isinstance(item, str):
+        return False
+    return (
+        item is None or (isinstance(item, float) and item != item) or str(item) in ("<NA>", "NaT")
+    )

@@ -1,0 +1,126 @@
+"""One column as float64, without losing the digits of large integers or dates."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from senbiki.core.arrays import Floats
+from senbiki.core.errors import DataError
+from senbiki.tables.table import Cells, Table
+
+_TIME_UNITS = {
+    "day": np.timedelta64(1, "D"),
+    "hour": np.timedelta64(1, "h"),
+    "minute": np.timedelta64(1, "m"),
+    "second": np.timedelta64(1, "s"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    """How a column's floats are counted: from `offset`, or in `unit`s of time from `start`."""
+
+    name: str
+    offset: int = 0
+    unit: str | None = None
+    start: np.datetime64 | None = None
+
+    @property
+    def title(self) -> str:
+        if self.unit is None:
+            return self.name
+        since = "" if self.start is None else np.datetime_as_string(self.start, unit="auto")
+        return f"{self.name} ({self.unit}s{since and ' since ' + since})"
+
+    def transform(self, values: NDArray[Any]) -> Floats:
+        """Floats on this axis, with NaN for what is masked or missing."""
+        if np.ma.isMaskedArray(values):
+            return np.where(
+                np.ma.getmaskarray(values), np.nan, self.transform(np.ma.getdata(values))
+            )
+        if values.dtype.kind in "Mm":
+            if self.unit is None or (values.dtype.kind == "M") != (self.start is not None):
+                raise DataError(f"These dates or times are unlike {self.name!r}. Give its kind.")
+            elapsed = values if self.start is None else values - self.start
+            return _exact_times(elapsed) / _TIME_UNITS[self.unit]
+        if self.offset and values.dtype.kind in "iu":
+            high, low = divmod(self.offset, 2**32)
+            wide = values.astype(np.uint64 if values.dtype.kind == "u" else np.int64)
+            upper = (wide >> 32).astype(float) - high
+            return upper * 2.0**32 + ((wide & 0xFFFFFFFF).astype(float) - low)
+        floats = np.ascontiguousarray(values, dtype=np.float64)
+        return floats - self.offset if self.offset else floats
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Column:
+    axis: Axis
+    values: Floats
+
+
+def kind_of(cells: Cells) -> str:
+    """ "number", "date", "text" or "empty"; text with a few slips among numbers is "number"."""
+    if not isinstance(cells, np.ndarray):
+        from senbiki.tables.parse.numerals import text_kind
+
+        return text_kind(cells)
+    if cells.dtype.kind in "Mm":
+        return "date"
+    blank = np.ma.getmaskarray(cells[:1]).all() or np.isnan(cells[:1]).all()
+    return "empty" if blank and not np.isfinite(np.ma.compressed(cells)).any() else "number"
+
+
+def parsed(table: Table, name: str) -> NDArray[Any]:
+    cells = table.columns[name]
+    if isinstance(cells, np.ndarray):
+        return cells
+    from senbiki.tables.parse.dates import parse_dates
+    from senbiki.tables.parse.numerals import parse_numbers
+
+    parse = parse_dates if kind_of(cells) == "date" else parse_numbers
+    return parse(cells, name, table)
+
+
+def as_column(table: Table, name: str) -> Column:
+    values = parsed(table, name)
+    axis = Axis(name) if values.dtype.kind == "f" else axis_for(values, name)
+    return Column(axis, axis.transform(values))
+
+
+def _exact_times(values: NDArray[Any]) -> NDArray[Any]:
+    """Months and years have no fixed length, so they are counted in days."""
+    coarse = np.datetime_data(values.dtype)[0] in ("Y", "M", "generic")
+    return values.astype(f"{values.dtype.kind}8[D]") if coarse else values
+
+
+def _present(values: NDArray[Any]) -> NDArray[Any]:
+    present = np.ma.compressed(values) if np.ma.isMaskedArray(values) else values
+    return _exact_times(present[~np.isnat(present)]) if values.dtype.kind in "Mm" else present
+
+
+def landmarks(values: NDArray[Any]) -> NDArray[Any]:
+    """A few of the dates or integers, which have the axis that all of them have."""
+    present = _present(values)
+    if not present.size:
+        return present
+    places = [present.argmin(), present.argmax()]
+    if present.dtype.kind in "Mm":
+        elapsed = present - present[places[0]]
+        places += [(elapsed % step).argmax() for step in _TIME_UNITS.values()]
+    return present[places]
+
+
+def axis_for(values: NDArray[Any], name: str) -> Axis:
+    present = _present(values)
+    if values.dtype.kind in "Mm":
+        start = present.min() if values.dtype.kind == "M" and present.size else None
+        elapsed = present if start is None else present - start
+        whole = (unit for unit, step in _TIME_UNITS.items() if not (elapsed % step).any())
+        return Axis(name, unit=next(whole, "second"), start=start)
+    if values.dtype.kind in "iu" and values.dtype.itemsize == 8 and present.size:
+        least, most = int(present.min()), int(present.max())
+        if max(-least, most) > 2**53 and most - least < min(abs(least), abs(most)):
+            return Axis(name, offset=least)
+    return Axis(name)

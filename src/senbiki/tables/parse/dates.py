@@ -1,0 +1,77 @@
+"""Text to dates and times."""
+
+from typing import Any
+
+import polars as pl
+from numpy.typing import NDArray
+
+from senbiki.core.errors import DataError
+from senbiki.tables.parse.numerals import tidied
+from senbiki.tables.table import Table
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+# Each spelling of a day, with its order where digits alone cannot show it.
+_DAYS = {
+    **dict.fromkeys(["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d.%m.%Y"]),
+    **dict.fromkeys(["%d %B %Y", "%d-%B-%Y", "%d-%B-%y", "%B %d, %Y", "%B %d %Y"]),
+    **dict.fromkeys(["%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y", "%d-%m-%y", "%d.%m.%y"], "dmy"),
+    **dict.fromkeys(["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"], "mdy"),
+    **dict.fromkeys(["%y/%m/%d", "%y-%m-%d"], "ymd"),
+}
+_CLOCKS = (
+    "",
+    " %H:%M:%S%.f",
+    " %H:%M",
+    " %H:%M:%S%.f%#z",
+    " %H:%M%#z",
+    " %I:%M:%S %p",
+    " %I:%M %p",
+)
+_ELAPSED = r"^([0-9]+):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?$"
+
+
+def parse_dates(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
+    """datetime64, or timedelta64 for clock times with no date; NaT where missing."""
+    text = tidied(text).str.replace("([0-9])T([0-9])", "$1 $2")
+    readings = {"clock": _elapsed(text)}
+    if readings["clock"].null_count() == len(text):
+        first = text.drop_nulls().head(5)
+        readings |= {
+            day: _moments(text, day)
+            for day, order in _DAYS.items()
+            if table.dates in (None, order or table.dates) and _moments(first, day).count()
+        }
+    best = max(readings.values(), key=pl.Series.count)
+    unread = (best.is_null() & text.is_not_null()).arg_true()
+    if len(unread):
+        raise DataError(
+            f"Column {name!r} holds {text[unread[0]][:60]!r} in {table.locate(unread[0])}, which "
+            "is not a date or time like the others. Write them as 2024-01-31 or 2024-01-31 13:05."
+        )
+    for other in readings.values():
+        if other.count() == best.count() and len(differ := (other != best).arg_true()):
+            raise DataError(
+                f"Column {name!r} holds the date {text[differ[0]]!r} in {table.locate(differ[0])}, "
+                "whose day and month could be read two ways. Give their order: "
+                "--dates dmy, mdy or ymd (in Python, senbiki.read(..., dates=))."
+            )
+    return best.to_numpy()
+
+
+def _moments(text: pl.Series, day: str) -> pl.Series:
+    read = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(text))
+    for clock in _CLOCKS:
+        attempt = text.str.to_datetime(day + clock, time_unit="us", strict=False)
+        read = read.fill_null(attempt.dt.replace_time_zone(None))
+        if read.count() == text.count():
+            break
+    # %Y also accepts a two-digit year, as a year of the first century.
+    return read.set((read.dt.year() < 1000).fill_null(False), None)
+
+
+def _elapsed(text: pl.Series) -> pl.Series:
+    parts = text.str.replace(",", ".").str.extract_groups(_ELAPSED).struct.unnest()
+    hours, minutes, seconds = (part.cast(pl.Float64) for part in parts)
+    total = (hours * 60 + minutes) * 60 + seconds.fill_null(0)
+    return (total * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))

@@ -1,0 +1,1 @@
+"""Passes over the rows: chunks in memory, streams of partitions, and Dask's workers."""

@@ -1,0 +1,174 @@
+"""The usable rows of a table in parts, read afresh for every pass."""
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from senbiki.core.arrays import Floats, Ints, length
+from senbiki.core.errors import DataError
+from senbiki.tables.parse.columns import Axis, parsed
+from senbiki.tables.parse.labels import MISSING, Codebook
+from senbiki.tables.passes.chunks import Chunk, Chunked, Merge, Source, spread_out
+from senbiki.tables.passes.deferred import Deferred, PerRow, largest_of
+from senbiki.tables.passes.partitions import Parts, Request, merged
+from senbiki.tables.table import Table
+
+T = TypeVar("T")
+
+# So few values are fetched at once: the workers may be gone by the time that they are read.
+_FETCHED_AT_ONCE = 2**22
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Reader:
+    """Turns a part's blocks into sources. `before` counts the input and usable rows before each
+    part, and `gappy` lists the columns that have missing values. Sources get the first `width`.
+    """
+
+    axes: tuple[Axis, ...]
+    gappy: tuple[int, ...]
+    codebook: Codebook | None
+    before: Ints
+    width: int
+    relabellings: tuple[Callable[[Chunk], Ints], ...] = ()
+
+    @property
+    def request(self) -> Request:
+        by = self.codebook.column if self.codebook else None
+        return Request.of([axis.name for axis in self.axes], by)
+
+    def sources(self, index: int, blocks: Iterator[Table]) -> Iterator[Source]:
+        rows, usable_rows = self.before[index].tolist()
+        for block in blocks:
+            values = [axis.transform(parsed(block, axis.name)) for axis in self.axes]
+            labels = self.codebook(block) if self.codebook else None
+            gaps = [np.isnan(values[j]) for j in self.gappy]
+            gaps += [] if labels is None else [labels == MISSING]
+            incomplete = np.logical_or.reduce(gaps)
+            usable = np.flatnonzero(~incomplete) if incomplete.any() else None
+            source = Source(values[: self.width], labels, usable, before=(rows, usable_rows))
+            for relabel in self.relabellings:
+                source = replace(source, labels=_in_turn(source, relabel, -1))
+            yield source
+            rows, usable_rows = rows + source.input_rows, usable_rows + len(source)
+        if [rows, usable_rows] != self.before[index + 1].tolist():
+            raise DataError("The table changed while it was being read. Try again.")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Stream(Chunked):
+    """What the first pass found is kept, so that it costs no other: each column's `extents`,
+    the labels' `counts`, the `first` rows, and perhaps the scattered `points`.
+    """
+
+    spare_values: ClassVar[float] = 12e6
+
+    parts: Parts
+    reader: Reader
+    extents: Floats
+    counts: Ints | None
+    first: Floats
+    points: tuple[Floats, Ints] | None
+
+    @property
+    def width(self) -> int:
+        return self.reader.width
+
+    def __len__(self) -> int:
+        return int(self.reader.before[-1, 1])
+
+    def fold(self, func: Callable[[Chunk], T], merge: Merge[T]) -> T:
+        reader = self.reader
+        each = self.parts.mapper(len(reader.request.names or ()))
+
+        def task(index: int, blocks: Iterator[Table]) -> list[T]:
+            chunks = (c for source in reader.sources(index, blocks) for c in source.chunks())
+            return merged(each(func, chunks), merge)
+
+        return reduce(
+            merge, (one for found in self.parts.run(reader.request, task) for one in found)
+        )
+
+    def head(self) -> Floats:
+        return self.first[: self.width]
+
+    def per_row(
+        self, func: Callable[[Chunk], NDArray[Any]], fill: float, by_label: bool = False
+    ) -> PerRow:
+        reader = self.reader
+        if by_label and not reader.relabellings:
+            needed = reader.gappy or (0,)
+            axes = tuple(reader.axes[j] for j in needed)
+            reader = replace(reader, axes=axes, gappy=tuple(range(len(reader.gappy))))
+        return self._deferred(func, fill, reader)
+
+    def _deferred(
+        self, func: Callable[[Chunk], NDArray[Any]], fill: float, reader: Reader, *known: Any
+    ) -> Deferred:
+        def task(index: int, blocks: Iterator[Table]) -> list[NDArray[Any]]:
+            return [_in_turn(source, func, fill) for source in reader.sources(index, blocks)]
+
+        def pieces() -> Iterator[NDArray[Any]]:
+            return (piece for found in self.parts.run(reader.request, task) for piece in found)
+
+        values = Deferred(pieces, int(reader.before[-1, 0]), *known)
+        if self.parts.runner and values.count <= _FETCHED_AT_ONCE:
+            np.asarray(values)
+        return values
+
+    def fold_rows(self, func: Callable[[Chunk, Floats], T], merge: Merge[T]) -> tuple[PerRow, T]:
+        def values(chunk: Chunk) -> Floats:
+            func(chunk, out := np.empty(len(chunk)))
+            return out
+
+        def sums(chunk: Chunk) -> tuple[T, float, tuple[float, int]]:
+            found = func(chunk, out := np.empty(len(chunk)))
+            size, row = largest_of(out)
+            return found, length(out), (size, int(chunk.input_rows(np.array([row]))[0]))
+
+        def merge_sums(a: Any, b: Any) -> tuple[T, float, tuple[float, int]]:
+            return (
+                merge(a[0], b[0]),
+                math.hypot(a[1], b[1]),
+                max(a[2], b[2], key=operator.itemgetter(0)),
+            )
+
+        found, size, largest = self.fold(sums, merge_sums)
+        return self._deferred(values, np.nan, self.reader, size, largest), found
+
+    def by_input_row(self, values: Any, fill: float = np.nan) -> PerRow:
+        return values  # what a stream defers is spread out already
+
+    def labelled(self, func: Callable[[Chunk], Ints], counts: Ints | None) -> "Stream":
+        reader = replace(self.reader, relabellings=(*self.reader.relabellings, func))
+        return replace(self, reader=reader, counts=counts)
+
+    def with_width(self, width: int) -> "Stream":
+        return replace(self, reader=replace(self.reader, width=width), points=None)
+
+    def label_counts(self, count: int) -> Ints:
+        return Chunked.label_counts(self, count) if self.counts is None else self.counts
+
+    def extent(self, j: int) -> tuple[float, float]:
+        if (axis := self.reader.axes[j]).unit or axis.offset:
+            return Chunked.extent(self, j)
+        return float(self.extents[0, j]), float(self.extents[1, j])
+
+    def preview(self) -> tuple[Floats, Ints]:
+        return self.points or Chunked.preview(self)
+
+
+def _in_turn(source: Source, func: Callable[[Chunk], NDArray[Any]], fill: float) -> NDArray[Any]:
+    """`source.per_row` without threads, which are busy with other parts."""
+    if not len(source):
+        return np.full(source.input_rows, fill)
+    values = np.concatenate([func(chunk) for chunk in source.chunks()])
+    if source.usable is None:
+        return values
+    return spread_out(values, source.usable, source.input_rows, fill)

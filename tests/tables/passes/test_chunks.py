@@ -1,0 +1,97 @@
+"""Whatever the chunks, a pass gives the answer that one block gives."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from problems import blobs, kmeans
+from pytest import approx
+from scipy import stats
+
+import senbiki as sb
+from senbiki.api.groups.features import Features
+from senbiki.core.counter_rng import Purpose, uniform_by_row
+from senbiki.core.moments import Moments
+from senbiki.fitting.observations import Observations
+from senbiki.fitting.straight import fit_line
+from senbiki.grouping import medians, sample
+from senbiki.grouping.audit import audit_groups
+from senbiki.grouping.evidence import Settings
+from senbiki.grouping.split import split_groups
+from senbiki.tables.io.sources import as_table
+from senbiki.tables.validate import validate
+
+SETTINGS = Settings(alpha=0.05, external=False, criterion="valley", score="linear", seed=3)
+
+
+def in_chunks(data, rows):
+    return replace(data, source=replace(data.source, chunk_rows=rows))
+
+
+@given(cuts=st.lists(st.integers(0, 40), max_size=6), seed=st.integers(0, 99))
+def test_merged_moments_are_the_whole(cuts, seed):
+    rows = np.random.default_rng(seed).normal(1000, 1, size=(40, 3))
+    merged = Moments.merged(map(Moments.of, np.split(rows, sorted(cuts))))
+    assert merged.weight == 40
+    assert merged.mean == approx(rows.mean(axis=0))
+    assert merged.covariance == approx(np.cov(rows.T), abs=1e-10)
+
+
+@pytest.mark.parametrize("rows", [1, 7, 333])
+def test_fit(rng, rows):
+    x = rng.normal(1.7e9, 1, 1000)
+    x[::17] = np.nan
+    columns = {"x": x, "y": x - 1.7e9 + rng.normal(size=1000), "s": rng.uniform(1, 2, 1000)}
+    data = validate(as_table(columns), list(columns))
+    whole, parts = (
+        fit_line(Observations.of(d, 1, None, True, False)) for d in (data, in_chunks(data, rows))
+    )
+    assert parts.params == approx(whole.params, rel=1e-12)
+    assert parts.cov == approx(whole.cov, rel=1e-12)
+    assert parts.residuals == approx(whole.residuals, abs=1e-12, nan_ok=True)
+
+
+@pytest.mark.parametrize("sampled_rows", [20_000, 600])
+def test_audit_and_split(rng, monkeypatch, sampled_rows):
+    monkeypatch.setattr(sample, "EVEN_ROWS", sampled_rows)
+    X = np.round(blobs(rng, [3000, 2000, 100], 3, 5)[0])
+    X[5, 1] = np.nan
+    data = Features(X, None, None, None).labelled(kmeans(np.nan_to_num(X), 7))
+    whole, parts = audit_groups(data, SETTINGS), audit_groups(in_chunks(data, 97), SETTINGS)
+    assert parts.members == whole.members
+    assert [p.pvalue for p in parts.pairs] == approx(
+        [p.pvalue for p in whole.pairs], abs=0, rel=1e-6
+    )
+    whole, parts = (split_groups(d, (0, 1), SETTINGS) for d in (data, in_chunks(data, 97)))
+    assert parts.score == approx(whole.score, nan_ok=True)
+
+
+@pytest.mark.parametrize("bracket", [4.5, 0.1])  # the narrow one misses, and must try again
+def test_medians_of_a_sampled_table_are_exact(rng, monkeypatch, bracket):
+    monkeypatch.setattr(medians, "_BRACKET_ERRORS", bracket)
+    X, labels = blobs(rng, [50_001, 30_000, 40], 4, 12)
+    X[:, 1] = np.round(X[:, 1])
+    labels[:100] = -1
+    audit = sb.audit(X, labels)
+    assert audit.k == 3
+    for g, group in enumerate(audit.profile()):
+        assert list(group["medians"].values()) == approx(np.median(X[audit.labels == g], axis=0))
+
+
+def test_every_row_counts_where_the_sample_leaves_doubt(rng):
+    labels = (np.arange(600_000) < 400).astype(int)
+    X = rng.normal(size=(labels.size, 2))
+    X[:, 0] += 7 * labels
+    (pair,) = sb.audit(X, labels).pairs
+    assert pair.kept
+    assert pair.histogram.counts[:2].sum(axis=1) == approx([400, 599_600], rel=0.01)
+
+
+def test_row_draws_are_uniform_and_independent():
+    rows = np.arange(50_000)
+    draws = [uniform_by_row(rows, seed, purpose) for seed in (0, 1) for purpose in Purpose]
+    assert min(stats.kstest(draw, "uniform").pvalue for draw in draws) > 1e-3
+    assert np.abs(np.corrcoef([*draws, np.roll(draws[0], 1)]) - np.eye(7)).max() < 0.02
+    assert (uniform_by_row(rows[100:], 0, Purpose.SAMPLING) == draws[0][100:]).all()
