@@ -10,13 +10,13 @@ from senbiki.choices import logit
 from senbiki.choices.choice_sets import ChoiceSets
 from senbiki.choices.owlqn import minimise
 from senbiki.core.arrays import Floats, Ints
+from senbiki.core.counter_rng import assign_folds
 from senbiki.core.errors import DataError
 from senbiki.core.progress import report
 
 LOSSES = ("softmax", "bonanza")
 PENALTIES = ("ridge", "lasso")
 
-_FOLDS = 5
 _ENOUGH_HELD_OUT = 2000
 _STEPS = 1000
 _UNPENALISED_STEPS = 200
@@ -161,7 +161,7 @@ def _folds(
 ) -> list[tuple[ChoiceSets, ChoiceSets]]:
     """Whole subjects are held out, a fifth at a time, until enough cases have been."""
     owners = menu.cases if subjects is None else subjects[menu.cases]
-    fold = np.random.default_rng(seed).permutation(owners.max() + 1)[owners] % _FOLDS
+    fold = assign_folds(owners, seed, balanced=True)
     folds: list[tuple[ChoiceSets, ChoiceSets]] = []
     for k in np.unique(fold):
         if (fold != k).any() and sum(held.cases.size for _, held in folds) < _ENOUGH_HELD_OUT:

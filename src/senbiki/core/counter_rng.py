@@ -1,4 +1,7 @@
-"""Random numbers that depend on the seed and the row alone, never on how rows are chunked."""
+"""Counter-based random numbers (SplitMix64; Steele, Lea & Flood 2014), and the folds they draw.
+
+Each number depends on the seed and the row alone, never on how the rows are chunked.
+"""
 
 from enum import IntEnum
 
@@ -8,6 +11,7 @@ from senbiki.core.arrays import Floats, Ints
 from senbiki.core.kernel import kernel
 
 LARGEST_SEED = 2**63 - 1
+FOLDS = 5
 
 
 class Purpose(IntEnum):
@@ -21,6 +25,17 @@ def uniform_by_row(rows: Ints, seed: int, purpose: Purpose, stream: int = 0) -> 
     out = np.empty(rows.size)
     _hash_rows(rows, int(seed), stream * len(Purpose) + purpose, out)
     return out
+
+
+def assign_folds(rows: Ints, seed: int, stream: int = 0, balanced: bool = False) -> Ints:
+    """Return each row's cross-validation fold, from 0 to `FOLDS` − 1.
+
+    Rows draw their folds independently. If `balanced`, each run of `FOLDS` consecutive rows is
+    dealt to different folds instead, so that no fold of a short table is left empty.
+    """
+    runs, positions = np.divmod(rows, FOLDS) if balanced else (rows, 0)
+    first = (uniform_by_row(runs, seed, Purpose.FOLDS, stream) * FOLDS).astype(np.int64)
+    return (first + positions) % FOLDS if balanced else first
 
 
 @kernel

@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
+from senbiki.core.counter_rng import FOLDS
 from senbiki.core.errors import DataError
 from senbiki.fitting.grouped import Fits, fit_each
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
-from senbiki.modality.crossfit import FOLDS, Scorer, cross_fit
+from senbiki.modality.crossfit import Scorer, cross_fit
 from senbiki.modality.ties import find_steps
 from senbiki.modality.valley import FEWEST_ROWS, find_valley, rules_out_valley
 

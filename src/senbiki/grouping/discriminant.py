@@ -9,10 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints, frozen
+from senbiki.core.counter_rng import FOLDS
 from senbiki.core.kernel import kernel, row_dot, summing_kernel
 from senbiki.core.moments import Moments
 from senbiki.grouping.ridge import choose_ridge
-from senbiki.modality.crossfit import FOLDS, Scorer
+from senbiki.modality.crossfit import Scorer
 
 SETTLING_ROUNDS = 5
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
+from senbiki.core.counter_rng import FOLDS
 from senbiki.core.moments import Moments
 from senbiki.grouping.discriminant import Training
-from senbiki.modality.crossfit import FOLDS, Scorer
+from senbiki.modality.crossfit import Scorer
 
 
 @dataclass(frozen=True, slots=True, eq=False)

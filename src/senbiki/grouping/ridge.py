@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from senbiki.core.arrays import Floats
+from senbiki.core.counter_rng import FOLDS
 from senbiki.core.moments import Moments
-from senbiki.modality.crossfit import FOLDS
 
 _RIDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100])
 _LEAST_RIDGE = 1e-10

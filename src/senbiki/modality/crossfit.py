@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
-from senbiki.core.counter_rng import Purpose, uniform_by_row
+from senbiki.core.counter_rng import FOLDS, assign_folds
 from senbiki.modality.windows import bin_scores
-
-FOLDS = 5
 
 # `folds` has a row for each draw, and gives each data row the number of the model that skips it.
 Scorer = Callable[[Floats, Ints], Floats]
@@ -67,8 +65,7 @@ def _mean_of_known(scores: Floats) -> Floats:
 
 
 def _folds(rows: Ints, seed: int, draws: int) -> Ints:
-    uniform = np.array([uniform_by_row(rows, seed, Purpose.FOLDS, draw) for draw in range(draws)])
-    return (uniform * FOLDS).astype(np.int64) + FOLDS * np.arange(draws)[:, None]
+    return np.array([assign_folds(rows, seed, draw) + FOLDS * draw for draw in range(draws)])
 
 
 def median_scale(scores: Floats, second: Bools) -> tuple[float, float, float]:

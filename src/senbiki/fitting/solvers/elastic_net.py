@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from senbiki.core.arrays import Floats, length
-from senbiki.core.counter_rng import Purpose, uniform_by_row
+from senbiki.core.counter_rng import FOLDS, assign_folds
 from senbiki.core.errors import DataError
 from senbiki.core.kernel import kernel
 from senbiki.core.moments import Moments
@@ -20,7 +20,6 @@ from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
 from senbiki.tables.passes.chunks import Chunk, added
 
-_FOLDS = 5
 _STRENGTHS = 100
 _SWEEPS = 100_000
 _MANY_COLUMNS = 200
@@ -32,7 +31,7 @@ def fit_penalised(
     if design.degree is not None:  # what is penalised is the powers of x itself
         design = replace(design, centres=np.zeros(1))
     source, first, unit = rows.data.source, int(design.intercept), rows.data.units[rows.width]
-    folds = _FOLDS if strength is None else 1
+    folds = FOLDS if strength is None else 1
     if len(rows) < 2 * folds:
         raise DataError(
             f"This needs {2 * folds} rows. Add more{', or give a strength' * (folds > 1)}."
@@ -42,9 +41,7 @@ def fit_penalised(
         both = np.empty((len(chunk), design.size + 1))
         both[:, :-1] = design.terms(chunk.matrix(width=rows.width))
         both[:, -1], weights = chunk.column(rows.width) / unit, rows.weights_of(chunk)
-        # Each five rows in turn are dealt to the five folds, so that none is left short.
-        turn = uniform_by_row(chunk.rows // folds, seed, Purpose.FOLDS) * folds
-        fold = (chunk.rows + turn.astype(np.int64)) % folds
+        fold = assign_folds(chunk.rows, seed, balanced=True) % folds
         return [
             Moments.of(both[own, first:], None if weights is None else np.square(weights[own]))
             for own in (fold == k for k in range(folds))
