@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from test_audit import CLOUDS, SPOILS
 
 import senbiki as sb
-from senbiki.grouping.tree import grow_tree, shortest_links
+from senbiki.grouping.density.single_linkage import single_linkage, spanning_tree
 
 
 def cigars(rng):
@@ -186,8 +186,8 @@ def test_eic_and_wolfe_on_one_normal(rng):
 @given(seed=st.integers(0, 1000), rows=st.integers(2, 40), width=st.integers(1, 4))
 def test_the_tree_is_scipys_single_linkage(seed, rows, width):
     points = np.random.default_rng(seed).normal(size=(rows, width))
-    links = shortest_links(points)
-    tree = grow_tree(rows, links, np.linalg.norm(np.subtract(*points[links.T]), axis=1))
+    links = spanning_tree(points)
+    tree = single_linkage(rows, links, np.linalg.norm(np.subtract(*points[links.T]), axis=1))
     parts = [{i} for i in range(rows)]
     for (a, b, height, _), join, ours in zip(
         linkage(points), tree.joins, tree.heights, strict=True

@@ -13,7 +13,7 @@ from senbiki.fitting.grouped import Fits, fit_each
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.result import Fit
 from senbiki.modality.crossfit import Scorer, cross_fit
-from senbiki.modality.ties import find_steps
+from senbiki.modality.ties import find_ties
 from senbiki.modality.valley import FEWEST_ROWS, find_valley, rules_out_valley
 
 _ALPHA = 0.05
@@ -30,8 +30,8 @@ def fit_two_lines(rows: Observations, fit: Callable[[Observations], Fit], seed: 
         )
     fit(rows)  # whatever stops one line stops two
     rng, numbers = np.random.default_rng(seed), np.arange(len(rows))
-    steps = find_steps(rows.y)
-    spread = rows.y if steps is None else steps.spread(rows.y, numbers, seed, 0)
+    steps = find_ties(rows.y)
+    spread = rows.y if steps is None else steps.jitter(rows.y, numbers, seed, 0)
     x, y = (values - np.median(values) for values in (rows.columns[0], rows.y))
     x, size = x / np.abs(x).max(), np.abs(y).max() or 1.0
     exact = np.column_stack([x, y / size, rows.weights])

@@ -12,14 +12,14 @@ from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.threads import serial_blas
 from senbiki.grouping.boundary import Boundary, described, joined
-from senbiki.grouping.cautions import cautions
-from senbiki.grouping.cloud import Cloud, Group, build_cloud
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.judge import Judge
+from senbiki.grouping.caveats import caveats
 from senbiki.grouping.medians import group_medians
-from senbiki.grouping.merging import Decision, Merger
-from senbiki.grouping.prediction import Predictor
-from senbiki.grouping.terrain import Terrain
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.agglomeration import Agglomeration, Decision
+from senbiki.grouping.partition.prediction import Predictor
+from senbiki.grouping.prepare.embedding import Embedding
+from senbiki.grouping.prepare.prepared import Group, PreparedData, prepare
 from senbiki.grouping.view import View, flat_view
 from senbiki.tables.io.h5ad import representation
 from senbiki.tables.passes.deferred import PerRow
@@ -196,49 +196,56 @@ class Audit(Result):
         return Grid(header, rows)
 
 
-def audit_groups(data: Data, settings: Settings, terrain: Terrain | None = None) -> Audit:
+def audit_groups(data: Data, settings: Settings, embedding: Embedding | None = None) -> Audit:
     assert data.labels is not None
     names = data.labels.names
     if not names:
         raise DataError(f"Every row of {data.labels.column!r} is noise (−1). Label some groups.")
     with serial_blas():
-        cloud = build_cloud(data.source, len(names), settings.seed, terrain)
+        prepared = prepare(data.source, len(names), settings.seed, embedding)
         scheduler = PassScheduler(data.source)
-        judge = Judge(cloud, settings, scheduler=scheduler)
+        judge = Judge(prepared, settings, scheduler=scheduler)
 
         def attempt() -> tuple[Ints, list[Decision], list[Decision], Floats]:
-            owners, kept, removed = Merger(judge).run()
-            return owners, kept, removed, group_medians(cloud, *_groups(cloud, owners), scheduler)
+            owners, kept, removed = Agglomeration(judge).run()
+            return (
+                owners,
+                kept,
+                removed,
+                group_medians(prepared, *_groups(prepared, owners), scheduler),
+            )
 
         owners, kept, removed, medians = scheduler.run(attempt)
         pairs = described(kept + removed, judge, data)
         curved = any(decision.evidence.curved for decision in kept)
-        view = flat_view(cloud, data.inputs.columns, owners, curved)
-    groups, group_of_piece = _groups(cloud, owners)
-    pieces = cloud.sample.pieces
-    firm = pieces >= 0 if curved else None
+        view = flat_view(prepared, data.inputs.columns, owners, curved)
+    groups, group_of_piece = _groups(prepared, owners)
+    pieces = prepared.sample.pieces
+    core = pieces >= 0 if curved else None
     offsets = [float(axis.offset) for axis in data.axes]
     return Audit(
         inputs=data.inputs,
-        _warnings=tuple(cautions(cloud, data)),
+        _warnings=tuple(caveats(prepared, data)),
         row_labels=data.source.per_row(
             lambda chunk: group_of_piece[chunk.labels], -1, by_label=True
         ),
         members=tuple(tuple(names[piece] for piece in group) for group in groups),
         pairs=pairs,
-        sizes=tuple(map(cloud.size, groups)),
+        sizes=tuple(map(prepared.size, groups)),
         medians=frozen(medians + offsets),
         given=names,
         settings=settings,
         view=view,
-        predictor=Predictor(data.axes, cloud.space, cloud.tamed, pieces, firm, group_of_piece),
+        predictor=Predictor(
+            data.axes, prepared.preprocessor, prepared.imputed, pieces, core, group_of_piece
+        ),
     )
 
 
-def _groups(cloud: Cloud, owners: Ints) -> tuple[list[Group], Ints]:
+def _groups(prepared: PreparedData, owners: Ints) -> tuple[list[Group], Ints]:
     """By falling size; and each piece's group, then −1 for noise."""
     groups = [tuple(np.flatnonzero(owners == owner).tolist()) for owner in np.unique(owners)]
-    groups.sort(key=cloud.size, reverse=True)
+    groups.sort(key=prepared.size, reverse=True)
     group_of_piece = np.full(owners.size + 1, -1)
     for g, group in enumerate(groups):
         group_of_piece[list(group)] = g

@@ -11,11 +11,11 @@ from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.phrases import SMALLEST_P
 from senbiki.core.progress import report
 from senbiki.core.tails import chi2_tail
-from senbiki.grouping.cloud import build_cloud
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.judge import Judge
-from senbiki.grouping.merging import Decision
-from senbiki.grouping.sample import EVEN_ROWS
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.agglomeration import Decision
+from senbiki.grouping.prepare.prepared import prepare
+from senbiki.grouping.prepare.sample import EVEN_ROWS
 from senbiki.modality.valley import FEWEST_ROWS
 from senbiki.tables.passes.chunks import Chunk, Chunked, Source
 
@@ -52,9 +52,7 @@ def retests(
     wanted = sorted({batch for own in chosen for batch in own})
     for batch, rows in _samples(source, sizes.sum(axis=0), wanted, settings.seed).items():
         report("Testing the boundaries within batches")
-        judge = Judge(
-            build_cloud(rows, pieces, settings.seed), replace(settings, criterion="valley")
-        )
+        judge = Judge(prepare(rows, pieces, settings.seed), replace(settings, criterion="valley"))
         for decision, own, found in zip(decisions, chosen, pvalues, strict=True):
             if batch in own:
                 found.append(judge(decision.first, decision.second, decision.owners).pvalue)
@@ -87,8 +85,8 @@ def _samples(source: Chunked, sizes: Ints, wanted: list[int], seed: int) -> dict
     rates[wanted] = min(EVEN_ROWS, max(_MOST_CELLS // (width * len(wanted)), 1000)) / sizes[wanted]
 
     def pick(chunk: Chunk) -> tuple[Floats, Ints, Ints]:
-        batches, tickets = _batch_of(chunk), uniform_by_row(chunk.rows, seed, Purpose.SAMPLING)
-        picked = np.flatnonzero(tickets < rates[batches])
+        batches, keys = _batch_of(chunk), uniform_by_row(chunk.rows, seed, Purpose.SAMPLING)
+        picked = np.flatnonzero(keys < rates[batches])
         return chunk.matrix(picked, width), chunk.labels[picked], batches[picked]
 
     values, labels, batches = map(np.concatenate, zip(*source.map(pick), strict=True))

@@ -8,10 +8,10 @@ from typing import Any
 from senbiki.core.phrases import counted, listed, number, p_phrase
 from senbiki.core.results.facts import Histogram
 from senbiki.grouping.batches import retests
-from senbiki.grouping.carriers import carrying_columns
-from senbiki.grouping.judge import Judge
-from senbiki.grouping.merging import Decision
-from senbiki.grouping.piles import pile_note
+from senbiki.grouping.contributions import feature_contributions
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.agglomeration import Decision
+from senbiki.grouping.point_mass import point_mass_note
 from senbiki.modality.valley import Verdict, growth_needed
 from senbiki.modality.windows import EDGES
 from senbiki.tables.validate import Data
@@ -111,7 +111,7 @@ def described(decisions: list[Decision], judge: Judge, data: Data) -> tuple[Boun
         return tuple(pairs)
     found = retests(
         data.source.with_width(data.source.width + 1),
-        len(judge.cloud.members),
+        len(judge.prepared.members),
         decisions,
         judge.settings,
     )
@@ -125,16 +125,18 @@ def _describe(decision: Decision, judge: Judge, data: Data) -> Boundary:
     assert data.labels is not None
     evidence, groups = decision.evidence, (decision.first, decision.second)
     first, second = (tuple(data.labels.names[piece] for piece in group) for group in groups)
-    sizes = judge.cloud.size(decision.first), judge.cloud.size(decision.second)
+    sizes = judge.prepared.size(decision.first), judge.prepared.size(decision.second)
     verdict = evidence.verdict(decision.level)
-    note, rows_needed, carriers = evidence.note, None, {}
+    note, rows_needed, contributions = evidence.note, None, {}
     if verdict == "separate":
-        note = pile_note(judge, decision, data.inputs.columns) or note
-        carriers = carrying_columns(judge.cloud, *groups, evidence.curved)
-    elif verdict == "undecided" and not evidence.astray:
+        note = point_mass_note(judge, decision, data.inputs.columns) or note
+        contributions = feature_contributions(judge.prepared, *groups, evidence.curved)
+    elif verdict == "undecided" and not evidence.misaligned:
         growth: float | None = max(10 / min(sizes), 2)  # to reach a size that can be tested
-        if evidence.layers.any():
-            growth = growth_needed(evidence.layers, decision.level, judge.cloud.points.shape[1])
+        if evidence.histograms.any():
+            growth = growth_needed(
+                evidence.histograms, decision.level, judge.prepared.points.shape[1]
+            )
         if growth is not None:
             rows = growth * sum(sizes)
             step = 10 ** max(int(math.log10(rows)) - 1, 0)
@@ -153,6 +155,6 @@ def _describe(decision: Decision, judge: Judge, data: Data) -> Boundary:
         sizes=sizes,
         rows_needed=rows_needed,
         note=note,
-        columns={data.inputs.columns[j]: share for j, share in carriers.items()},
-        histogram=Histogram(EDGES, evidence.layers, tuple(marks)),
+        columns={data.inputs.columns[j]: share for j, share in contributions.items()},
+        histogram=Histogram(EDGES, evidence.histograms, tuple(marks)),
     )

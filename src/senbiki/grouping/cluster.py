@@ -8,10 +8,10 @@ from senbiki.core.arrays import Ints
 from senbiki.core.progress import report
 from senbiki.core.threads import serial_blas
 from senbiki.grouping.audit import Audit, audit_groups
-from senbiki.grouping.cloud import build_cloud
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.prediction import Predictor
-from senbiki.grouping.search import Search
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.partition.prediction import Predictor
+from senbiki.grouping.partition.search import Search
+from senbiki.grouping.prepare.prepared import prepare
 from senbiki.tables.parse.labels import as_labels
 from senbiki.tables.passes.chunks import Chunk, Chunked
 from senbiki.tables.validate import Data
@@ -23,19 +23,21 @@ def find_groups(data: Data, settings: Settings) -> Audit:
         whole = data.source.labelled(
             lambda chunk: np.zeros(len(chunk), np.int64), np.array([0, rows])
         )
-        cloud = build_cloud(whole, 1, settings.seed)
-        search = Search(cloud, settings)
+        prepared = prepare(whole, 1, settings.seed)
+        search = Search(prepared, settings)
         pieces = search.run()
         numbers = np.arange(pieces.max() + 1)
-        predictor = Predictor(data.axes, cloud.space, search.points, pieces, search.firm, numbers)
+        predictor = Predictor(
+            data.axes, prepared.preprocessor, search.points, pieces, search.core, numbers
+        )
         report("Assigning %s rows", f"{rows:,}")
         assigned = data.source.labelled(predictor.of_chunk(), None)
-        sizes, firsts = _census(assigned, numbers.size)
+        sizes, firsts = _sizes_and_first_rows(assigned, numbers.size)
     while True:
         numbers = _by_falling_size(numbers, sizes, firsts)[numbers]
         report("Testing the boundaries on all rows")
         audit = audit_groups(
-            _numbered(data, assigned, numbers, sizes, firsts), settings, cloud.terrain
+            _numbered(data, assigned, numbers, sizes, firsts), settings, prepared.embedding
         )
         if audit.k == len(audit.given):
             break
@@ -45,7 +47,7 @@ def find_groups(data: Data, settings: Settings) -> Audit:
     return replace(audit, searched=True, predictor=replace(predictor, group_of_piece=numbers))
 
 
-def _census(source: Chunked, count: int) -> tuple[Ints, Ints]:
+def _sizes_and_first_rows(source: Chunked, count: int) -> tuple[Ints, Ints]:
     """Each label's rows, and the first of them."""
     end = len(source)
 

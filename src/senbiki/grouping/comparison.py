@@ -12,12 +12,12 @@ from senbiki.core.progress import report
 from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.grouping.audit import Audit
-from senbiki.grouping.cloud import build_cloud
 from senbiki.grouping.cluster import find_groups
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.judge import Judge
-from senbiki.grouping.merging import Merger
-from senbiki.grouping.space import principal_axes
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.agglomeration import Agglomeration
+from senbiki.grouping.prepare.prepared import prepare
+from senbiki.grouping.prepare.preprocessing import principal_axes
 from senbiki.modality.indices import INDICES
 from senbiki.tables.passes.chunks import Source
 from senbiki.tables.passes.deferred import PerRow
@@ -89,8 +89,8 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
     from sklearn import config_context
     from threadpoolctl import threadpool_limits
 
-    from senbiki.grouping.gap import best_kmeans, first_within_error, gap_statistic
-    from senbiki.grouping.likelihood import COVARIANCES, eic, fit_mixed, wolfe_pvalue
+    from senbiki.grouping.criteria.gap import best_kmeans, first_within_error, gap_statistic
+    from senbiki.grouping.criteria.likelihood import COVARIANCES, eic, fit_mixture, wolfe_pvalue
 
     groups, seed = find_groups(data, settings), settings.seed % 2**32
     points, unit, warnings = _points(data, seed)
@@ -100,7 +100,7 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
     with threadpool_limits(1), config_context(assume_finite=True, skip_parameter_validation=True):
         for k in range(1, most + 1):
             report("Fitting mixtures of %d of at most %d normals", k, most)
-            fits = {kind: fit_mixed(points, k, kind, seed) for kind in COVARIANCES}
+            fits = {kind: fit_mixture(points, k, kind, seed) for kind in COVARIANCES}
             tied.append(fits["tied"])
             if best := max(filter(None, fits.values()), key=lambda fit: fit.bic, default=None):
                 bic[k - 1], eics[k - 1] = best.bic, eic(best, seed)
@@ -150,6 +150,6 @@ def _points(data: Data, seed: int) -> tuple[Floats, float, list[str]]:
 
 def _by_indices(points: Floats, pieces: Ints, settings: Settings) -> dict[str, int]:
     pieces = np.unique(pieces, return_inverse=True)[1]
-    cloud = build_cloud(Source(points, pieces), int(pieces.max()) + 1, settings.seed)
-    judges = {index: Judge(cloud, replace(settings, criterion=index)) for index in INDICES}
-    return {index: np.unique(Merger(judge).run()[0]).size for index, judge in judges.items()}
+    prepared = prepare(Source(points, pieces), int(pieces.max()) + 1, settings.seed)
+    judges = {index: Judge(prepared, replace(settings, criterion=index)) for index in INDICES}
+    return {index: np.unique(Agglomeration(judge).run()[0]).size for index, judge in judges.items()}

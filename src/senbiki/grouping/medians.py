@@ -15,7 +15,7 @@ from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.kernel import kernel
 from senbiki.core.threads import in_threads
-from senbiki.grouping.cloud import Cloud, Group
+from senbiki.grouping.prepare.prepared import Group, PreparedData
 from senbiki.tables.passes.chunks import Chunk
 from senbiki.tables.passes.scheduler import PassScheduler
 
@@ -50,17 +50,17 @@ class _Sifted:
 
 
 def group_medians(
-    cloud: Cloud, groups: list[Group], group_of_piece: Ints, scheduler: PassScheduler
+    prepared: PreparedData, groups: list[Group], group_of_piece: Ints, scheduler: PassScheduler
 ) -> Floats:
     """Groups by columns; NaN while a pass is put off. `group_of_piece` ends with −1, for noise."""
-    sizes = np.array([cloud.size(group) for group in groups])
-    glances = [cloud.sample.values[cloud.rows_of(group, _MOST_SORTED)] for group in groups]
+    sizes = np.array([prepared.size(group) for group in groups])
+    glances = [prepared.sample.values[prepared.rows_of(group, _MOST_SORTED)] for group in groups]
     if all(len(glance) == size for glance, size in zip(glances, sizes, strict=True)):
         return np.array([np.median(glance, axis=0) for glance in glances])
     low, high, shares = np.array([_first_bracket(g) for g in glances]).swapaxes(0, 1).copy()
     expected = shares * sizes[:, None]
     for turn in count():
-        rates = _rates(expected, cloud.source.spare_values)
+        rates = _rates(expected, prepared.source.spare_values)
         sift = partial(_sift_chunk, group_of_piece, low, high, rates, turn)
         if (sifted := scheduler.fold((tuple(groups), turn), sift, _Sifted.absorb)) is None:
             return np.full(low.shape, np.nan)

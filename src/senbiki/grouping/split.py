@@ -11,13 +11,13 @@ from senbiki.core.phrases import counted, number, numbers, p_phrase, probability
 from senbiki.core.results.facts import Fact, Histogram
 from senbiki.core.threads import serial_blas
 from senbiki.grouping.boundary import Boundary, described
-from senbiki.grouping.cautions import cautions
-from senbiki.grouping.cloud import build_cloud
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.judge import Judge
-from senbiki.grouping.merging import Decision
-from senbiki.grouping.published import published_score
-from senbiki.modality.summary import Summarised, bulk_edges
+from senbiki.grouping.caveats import caveats
+from senbiki.grouping.criteria.published import published_score
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.agglomeration import Decision
+from senbiki.grouping.prepare.prepared import prepare
+from senbiki.modality.summary import PooledSummary, bulk_edges
 from senbiki.modality.valley import Verdict
 from senbiki.tables.parse.labels import Labels
 from senbiki.tables.passes.deferred import PerRow
@@ -26,7 +26,7 @@ from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Split(Summarised):
+class Split(PooledSummary):
     """Whether a valley separates two groups.
 
     `score` is the published discriminant score of each input row, positive for the first group;
@@ -134,15 +134,15 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
     count = len(data.labels.names)
     with serial_blas():
         judge, owners = (
-            Judge(build_cloud(data.source, count, settings.seed), settings),
+            Judge(prepare(data.source, count, settings.seed), settings),
             np.arange(count),
         )
         evidence = judge((first,), (second,), owners)
         decision = Decision((first,), (second,), evidence, settings.alpha, owners)
         (boundary,) = described([decision], judge, data)
-        scored = published_score(judge.cloud, (first,), (second,), settings.score)
+        scored = published_score(judge.prepared, (first,), (second,), settings.score)
     pooled, side, indices = scored.pooled, scored.second, scored.indices
-    warnings = cautions(judge.cloud, data)
+    warnings = caveats(judge.prepared, data)
     if pooled.size < sum(boundary.sizes):
         warnings.append(f"The biaverage and the mixtures used {pooled.size:,} rows, drawn evenly.")
     if scored.shrunk:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, squares_between
-from senbiki.grouping.cloud import Cloud
-from senbiki.grouping.space import principal_axes
+from senbiki.grouping.prepare.prepared import PreparedData
+from senbiki.grouping.prepare.preprocessing import principal_axes
 
 _MOST_POINTS = 4000
 _FEWEST_OF_A_PIECE = 30
@@ -23,27 +23,27 @@ class View:
     axes: tuple[str, str]
 
 
-def flat_view(cloud: Cloud, names: tuple[str, ...], owners: Ints, curved: bool) -> View:
+def flat_view(prepared: PreparedData, names: tuple[str, ...], owners: Ints, curved: bool) -> View:
     """The plane that best shows the groups that were kept.
 
     One fitted to the given labels instead would draw gaps that are not there.
     """
-    sample = cloud.sample
+    sample = prepared.sample
     rows = np.arange(min(sample.even, _MOST_POINTS))
-    if curved and len(names) > 2 and (flat := cloud.terrain.points) is not None:
+    if curved and len(names) > 2 and (flat := prepared.embedding.points) is not None:
         points = flat[rows] @ principal_axes(flat[rows], 2)
         return View(points, sample.pieces[rows], ("principal component 1", "principal component 2"))
-    rows = np.union1d(rows, np.concatenate([m[:_FEWEST_OF_A_PIECE] for m in cloud.members]))
+    rows = np.union1d(rows, np.concatenate([m[:_FEWEST_OF_A_PIECE] for m in prepared.members]))
     if len(names) == 2:
         return View(sample.values[rows], sample.pieces[rows], (names[0], names[1]))
-    if len(names) == 1 or cloud.points.shape[1] < 2:
-        j = int(cloud.space.columns[0]) if cloud.space.columns.size else 0
+    if len(names) == 1 or prepared.points.shape[1] < 2:
+        j = int(prepared.preprocessor.columns[0]) if prepared.preprocessor.columns.size else 0
         points = np.column_stack([sample.values[rows, j], sample.rows[rows]])
         return View(points, sample.pieces[rows], (names[j], "row"))
 
-    axes, titles = _discriminants(cloud, owners), ["discriminant 1", "discriminant 2"]
+    axes, titles = _discriminants(prepared, owners), ["discriminant 1", "discriminant 2"]
     if (found := axes.shape[1]) < 2:
-        rest = cloud.tamed[rows] - cloud.tamed[rows].mean(axis=0)
+        rest = prepared.imputed[rows] - prepared.imputed[rows].mean(axis=0)
         if found:
             score = rest @ axes
             explained = axes @ np.linalg.lstsq(score, rest)[0]
@@ -55,14 +55,14 @@ def flat_view(cloud: Cloud, names: tuple[str, ...], owners: Ints, curved: bool) 
                 ["principal component 1", "principal component 2"],
             )
     points = np.zeros((rows.size, 2))
-    points[:, : axes.shape[1]] = cloud.points[rows] @ axes
+    points[:, : axes.shape[1]] = prepared.points[rows] @ axes
     return View(points, sample.pieces[rows], (titles[0], titles[1]))
 
 
-def _discriminants(cloud: Cloud, owners: Ints) -> Floats:
+def _discriminants(prepared: PreparedData, owners: Ints) -> Floats:
     """Up to two directions that spread the groups' centres, and above all the closest of them."""
-    root = np.linalg.cholesky(cloud.precision)
-    centres = cloud.centres(owners)[np.unique(owners)] @ root
+    root = np.linalg.cholesky(prepared.precision)
+    centres = prepared.centres(owners)[np.unique(owners)] @ root
     centres -= centres.mean(axis=0)
     plane = principal_axes(centres, 2)
     for turn in range(_TURNS if 3 < len(centres) <= _MOST_TURNED else 0):

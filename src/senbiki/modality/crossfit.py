@@ -34,10 +34,10 @@ class HeldOut:
         scores = (raw - self.zero[:, None]) / self.unit[:, None]
         return _mean_of_known(scores)[None] if self.averaged else scores
 
-    def counts(self, points: Floats, rows: Ints, layer: Ints) -> Floats:
+    def counts(self, points: Floats, rows: Ints, classes: Ints) -> Floats:
         """The binned scores of layers 0, 1 and 2, averaged over the draws."""
         scores = self.scores(points, rows)
-        return np.array([bin_scores(scores[:, layer == i]) for i in range(3)]) / len(scores)
+        return np.array([bin_scores(scores[:, classes == i]) for i in range(3)]) / len(scores)
 
 
 def cross_fit(

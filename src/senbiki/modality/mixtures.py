@@ -32,15 +32,15 @@ class Mixture:
         if not gap > 0:
             return 1
         a, b = np.square(gap / np.maximum(self.sds, 1e-9 * gap))
-        # At a fraction t of the way between the means, the density falls where `pull` is positive.
+        # At a fraction t of the way between the means, the density falls if `log_ratio` > 0.
         turns = np.roots([a - b, 2 * b - a, -b, 1])
         t = np.sort(turns.real[(turns.imag == 0) & (turns.real > 0) & (turns.real < 1)])
         if t.size < 2:
             return 1
         odds = math.log(self.weights[0] / self.weights[1]) + 1.5 * math.log(a / b)
         rest = 1 / (t * (a * t + b * (1 - t)))  # 1 − t, without its cancellation
-        pull = odds + np.log(t / rest) - (a * t**2 - b * rest**2) / 2
-        return 2 if pull[0] > 0 > pull[1] else 1
+        log_ratio = odds + np.log(t / rest) - (a * t**2 - b * rest**2) / 2
+        return 2 if log_ratio[0] > 0 > log_ratio[1] else 1
 
     def density(self, x: Floats) -> Floats:
         z = (x[:, None] - self.means) / self.sds
@@ -68,7 +68,7 @@ def fit_mixtures(x: Floats) -> tuple[Mixture, Mixture]:
     floor = max(_LEAST_VARIANCE * min(start[3] for start in starts), 1e-24)
 
     def best(starts: list[Floats], equal: bool) -> Floats:
-        fits = [_climb(*coarse, start, equal, floor, 1e-6) for start in starts]
+        fits = [_fit_em(*coarse, start, equal, floor, 1e-6) for start in starts]
         # A normal that has shrunk onto a row or two is a spike in the likelihood, not a fit.
         proper = [
             fit
@@ -77,7 +77,7 @@ def fit_mixtures(x: Floats) -> tuple[Mixture, Mixture]:
         ]
         if not proper:
             return starts[-1]
-        return _climb(*fine, max(proper, key=lambda fit: fit[0])[1], equal, floor, 1e-11)[1]
+        return _fit_em(*fine, max(proper, key=lambda fit: fit[0])[1], equal, floor, 1e-11)[1]
 
     def in_units(state: Floats) -> Mixture:
         order = np.argsort(state[1:3])
@@ -109,7 +109,7 @@ def _condensed(ascending: Floats, bins: int) -> tuple[Floats, Floats]:
     return np.r_[means - sds, means + sds], np.r_[counts, counts] / (2 * size)
 
 
-def _climb(
+def _fit_em(
     points: Floats, mass: Floats, state: Floats, equal: bool, floor: float, tolerance: float
 ) -> tuple[float, Floats]:
     """The mean log-likelihood and the state that EM reaches from `state`."""

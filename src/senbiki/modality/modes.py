@@ -12,14 +12,14 @@ from senbiki.core.phrases import counted, number, numbers, p_phrase, probability
 from senbiki.core.results.facts import Fact, Histogram
 from senbiki.modality.averages import standardised
 from senbiki.modality.peaks import distinct_gaps, peak_of, search_gaps
-from senbiki.modality.summary import Summarised, bulk_edges
-from senbiki.modality.ties import Steps, copied_rows, find_steps, tie_notes
+from senbiki.modality.summary import PooledSummary, bulk_edges
+from senbiki.modality.ties import Ties, copied_rows, find_ties, tie_notes
 from senbiki.tables.parse.columns import Axis
 from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Modes(Summarised):
+class Modes(PooledSummary):
     """The peaks that significant valleys separate.
 
     `pvalue` is against one hill of any shape. `labels` gives each input row's peak, from the
@@ -64,15 +64,15 @@ class Modes(Summarised):
         return {"peak": self.labels}
 
 
-def _untied(x: Floats, seed: int) -> tuple[Floats, int, Steps | None]:
+def _untied(x: Floats, seed: int) -> tuple[Floats, int, Ties | None]:
     """Ascending, with copies dropped and steps spread; how many were dropped; and the steps."""
     ascending = np.sort(x)
     if not (ascending[1:] == ascending[:-1]).any():
         return ascending, 0, None
     copies = copied_rows(x[:, None])
     rows = np.delete(np.arange(x.size), copies)
-    steps = find_steps(x[rows])
-    spread = x[rows] if steps is None else steps.spread(x[rows], rows, seed, 0)
+    steps = find_ties(x[rows])
+    spread = x[rows] if steps is None else steps.jitter(x[rows], rows, seed, 0)
     return np.sort(spread), copies.size, steps
 
 
@@ -90,8 +90,10 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     labels = data.held.by_input_row(sum((x > cut for cut in cuts), np.zeros(x.size, int)), -1)
 
     warnings = tie_notes(copies, {} if steps is None else {axis.name: steps})
-    if steps is not None and steps.pile is not None:
-        warnings.append(f"Many values sit at the limit {number(steps.pile)}: that alone is a peak.")
+    if steps is not None and steps.point_mass is not None:
+        warnings.append(
+            f"Many values sit at the limit {number(steps.point_mass)}: that alone is a peak."
+        )
     edges = bulk_edges(spread, peaks.tolist())
     counts = np.diff(np.searchsorted(spread, edges))[None] * 1.0
     x, cuts, peaks, edges = (frozen(part + float(axis.offset)) for part in (x, cuts, peaks, edges))

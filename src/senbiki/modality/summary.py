@@ -14,7 +14,7 @@ from senbiki.modality.mixtures import Mixture, fit_mixtures
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Summarised(Result):
+class PooledSummary(Result):
     """`pooled` is the result's own copy of the column, so these can wait until they are read."""
 
     pooled: Floats

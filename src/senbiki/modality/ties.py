@@ -15,7 +15,7 @@ _HARMLESS_REPEATS = 0.02
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Steps:
+class Ties:
     """A column's distinct values, and the stretch that each tied one stands for."""
 
     values: Floats
@@ -23,7 +23,7 @@ class Steps:
     low: Floats
     width: Floats
 
-    def spread(self, column: Floats, rows: Ints, seed: int, stream: int) -> Floats:
+    def jitter(self, column: Floats, rows: Ints, seed: int, stream: int) -> Floats:
         step = np.minimum(np.searchsorted(self.values, column), self.values.size - 1)
         tied = (self.values[step] == column) & (self.counts[step] > 1)
         uniform = uniform_by_row(rows, seed, Purpose.JITTER, stream)
@@ -40,7 +40,7 @@ class Steps:
         return bool(step > sd * min(0.6, 5 / np.sqrt(rows)))
 
     @property
-    def pile(self) -> float | None:
+    def point_mass(self) -> float | None:
         """A limit, such as zero, that holds far more rows than any value near it."""
         for end, near in ((0, slice(1, 6)), (-1, slice(-6, -1))):
             heaped = self.counts[end] > max(10 * self.counts[near].mean(), 0.02 * self.counts.sum())
@@ -54,7 +54,7 @@ def columns_with_ties(values: Floats) -> Ints:
     return np.flatnonzero((glance[:, 1:] == glance[:, :-1]).any(axis=1))
 
 
-def find_steps(column: Floats) -> Steps | None:
+def find_ties(column: Floats) -> Ties | None:
     """None if the column is constant, or its ties are too fine to matter."""
     values, counts = np.unique(column, return_counts=True)
     coarse = values.size < column.size / 2 or counts.max() >= max(3, 0.01 * column.size)
@@ -66,7 +66,7 @@ def find_steps(column: Floats) -> Steps | None:
     if gaps.size > 1:
         ends = ends * np.clip(ends / gaps[[1, -2]], 1, 2)
     gaps = np.r_[ends[0], gaps, ends[1]]
-    return Steps(values, counts, values - gaps[:-1] / 2, (gaps[:-1] + gaps[1:]) / 2)
+    return Ties(values, counts, values - gaps[:-1] / 2, (gaps[:-1] + gaps[1:]) / 2)
 
 
 def copied_rows(values: Floats) -> Ints:
@@ -103,7 +103,7 @@ def _chance_of_a_tie(column: Floats) -> float:
     return float(np.square(counts / column.size).sum())
 
 
-def tie_notes(copies: int, steps: Mapping[str, Steps]) -> list[str]:
+def tie_notes(copies: int, steps: Mapping[str, Ties]) -> list[str]:
     notes = []
     if copies:
         notes.append(f"The valley test skips {counted(copies, 'exact repeat')} of other rows.")

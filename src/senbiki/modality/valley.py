@@ -63,21 +63,21 @@ def rules_out_valley(counts: Floats, ratio: float = _DEEP_AS_SEEN) -> bool:
     return _against_valley(counts, ratio) >= _RULED_OUT
 
 
-def spreads(layers: Floats) -> Floats:
+def spreads(histograms: Floats) -> Floats:
     """Each layer's standard deviation, from its quartiles."""
-    cumulative = np.cumsum(layers, axis=1)
+    cumulative = np.cumsum(histograms, axis=1)
     quartiles = [np.interp([0.25 * c[-1], 0.75 * c[-1]], c, windows.EDGES[1:]) for c in cumulative]
     return np.maximum(np.diff(quartiles)[:, 0] / 1.349, 0.01)
 
 
-def growth_needed(layers: Floats, level: float, columns: int) -> float | None:
+def growth_needed(histograms: Floats, level: float, columns: int) -> float | None:
     """By what factor the rows must grow for an 80% chance of a verdict.
 
-    `layers` count the first group, the second, and all other rows. Each group is taken to be a
+    `histograms` count the first group, the second, and all other rows. Each group is taken to be a
     normal of its present spread: if that leaves a valley the answer is for finding it, and
     otherwise for ruling a deep one out.
     """
-    sds, sizes = spreads(layers[:2]), layers[:2].sum(axis=1)
+    sds, sizes = spreads(histograms[:2]), histograms[:2].sum(axis=1)
     if not sizes.all():
         return None
     # More rows also sharpen the direction, whose error now widens both groups.
@@ -85,7 +85,7 @@ def growth_needed(layers: Floats, level: float, columns: int) -> float | None:
     sds /= np.sqrt(1 + min(error, 0.25))
     bells = np.exp(-0.5 * np.square((windows.CENTRES - [[0], [1]]) / sds[:, None]))
     many = 1e4  # at this size the statistic grows as the root of the rows
-    smooth = many * ((sizes / bells.sum(axis=1)) @ bells + layers[2])
+    smooth = many * ((sizes / bells.sum(axis=1)) @ bells + histograms[2])
     valley = find_valley(smooth)
     if valley.depth > 0.15 and valley.statistic > 0:
         now, needed = valley.statistic, critical_statistic(level)

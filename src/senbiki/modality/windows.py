@@ -15,11 +15,11 @@ CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
 
 PEAK_WIDTHS = np.array([0.16, 0.3, 0.5])
 # The narrowest saddle has many independent places to get lucky in, so it starts with a handicap.
-_HANDICAPS = {0.1: 1.0, 0.25: 0.0, 0.4: 0.0, 0.6: 0.0, 0.8: 0.0}
-SADDLE_PLACES, SADDLE_WIDTHS, _SADDLE_HANDICAPS = np.array(
+_SCALE_PENALTIES = {0.1: 1.0, 0.25: 0.0, 0.4: 0.0, 0.6: 0.0, 0.8: 0.0}
+SADDLE_PLACES, SADDLE_WIDTHS, _SADDLE_PENALTIES = np.array(
     [
-        (place, width, handicap)
-        for width, handicap in _HANDICAPS.items()
+        (place, width, penalty)
+        for width, penalty in _SCALE_PENALTIES.items()
         for place in np.arange(1, 20) / 20
         if min(place, 1 - place) - width / 2 >= PEAK_WIDTHS[0] / 2
     ]
@@ -71,7 +71,7 @@ def saddle_strengths(counts: Floats, ratio: float = 1.0) -> Floats:
     saddles = counts.reshape(-1, BINS) @ SADDLES
     out = np.empty(saddles.shape)
     _strengths(_peaks(counts), PEAK_AREAS, saddles, SADDLE_AREAS * ratio, _FITS, out)
-    return out.reshape(*counts.shape[:-1], -1) - _SADDLE_HANDICAPS
+    return out.reshape(*counts.shape[:-1], -1) - _SADDLE_PENALTIES
 
 
 def _peaks(counts: Floats) -> Floats:

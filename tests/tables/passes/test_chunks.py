@@ -16,9 +16,10 @@ from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.straight import fit_line
-from senbiki.grouping import medians, sample
+from senbiki.grouping import medians
 from senbiki.grouping.audit import audit_groups
-from senbiki.grouping.evidence import Settings
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.prepare import sample
 from senbiki.grouping.split import split_groups
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.validate import validate

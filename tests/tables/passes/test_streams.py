@@ -15,7 +15,7 @@ from problems import blobs, kmeans
 from pytest import approx
 
 import senbiki as sb
-from senbiki.grouping import sample
+from senbiki.grouping.prepare import sample
 from senbiki.tables import scan
 from senbiki.tables.passes.deferred import Deferred
 from senbiki.tables.passes.stream import Stream

@@ -20,7 +20,7 @@ _FLOOR = 1e-8
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Mixed:
+class MixtureFit:
     """A mixture fitted to `points`, which are the rows divided by some scales.
 
     `loglik` and `bic` are for the rows' own units.
@@ -32,7 +32,7 @@ class Mixed:
     bic: float
 
 
-def fit_mixed(centred: Floats, k: int, covariance: str, seed: int) -> Mixed | None:
+def fit_mixture(centred: Floats, k: int, covariance: str, seed: int) -> MixtureFit | None:
     """None if the rows are too few for the model, or a component collapses onto a few."""
     count, width = centred.shape
     scales = centred.std(axis=0)
@@ -53,10 +53,12 @@ def fit_mixed(centred: Floats, k: int, covariance: str, seed: int) -> Mixed | No
     if variances.min() < 2 * _FLOOR:
         return None
     units = count * float(np.log(scales).sum())
-    return Mixed(model, points, count * model.score(points) - units, -model.bic(points) - 2 * units)
+    return MixtureFit(
+        model, points, count * model.score(points) - units, -model.bic(points) - 2 * units
+    )
 
 
-def eic(fit: Mixed, seed: int) -> float:
+def eic(fit: MixtureFit, seed: int) -> float:
     """Twice the log-likelihood less its bootstrap bias; greater is better, as for `bic`."""
     rng, points, gaps = np.random.default_rng(seed), fit.points, []
     own = fit.model.score_samples(points)
@@ -70,7 +72,7 @@ def eic(fit: Mixed, seed: int) -> float:
     return 2 * (fit.loglik - float(np.mean(gaps)))
 
 
-def wolfe_pvalue(fewer: Mixed | None, more: Mixed | None) -> float:
+def wolfe_pvalue(fewer: MixtureFit | None, more: MixtureFit | None) -> float:
     """Against one component more, with a common covariance."""
     if fewer is None or more is None:
         return math.nan

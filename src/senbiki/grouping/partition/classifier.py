@@ -14,7 +14,7 @@ _HALVINGS = 10
 _FEWEST_TO_HALVE = 6
 _SLIPS = 0.01
 
-Patch = tuple[Ints, Moments]
+Component = tuple[Ints, Moments]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -30,51 +30,53 @@ class Classifier:
     groups: Ints
 
     def __call__(self, points: Floats) -> Ints:
-        return self.groups[self.likeliest_patch(points)]
+        return self.groups[self.likeliest_component(points)]
 
-    def likeliest_patch(self, points: Floats) -> Ints:
+    def likeliest_component(self, points: Floats) -> Ints:
         found, centred = np.empty(len(points), dtype=np.int64), np.empty(points.shape[1])
         points = frozen(np.ascontiguousarray(points))
         _likeliest(points, self.means, self.whiteners, self.costs, centred, found)
         return found
 
 
-def fit_classifier(points: Floats, groups: Ints, firm: Bools | None = None) -> Classifier:
-    """Rows of group −1 are ignored. Patches are halved until the `firm` rows come out right."""
+def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> Classifier:
+    """Rows of group −1 are ignored. Patches are halved until the `core` rows come out right."""
     members = runs_of(groups, groups.max() + 1)
-    patches = [(rows, Moments.of(points[rows])) for rows in members if rows.size]
+    components = [(rows, Moments.of(points[rows])) for rows in members if rows.size]
     # A group's own shape counts once it has about as many rows as a covariance has entries.
     width = points.shape[1]
-    classifier = _of_patches(patches, groups, width * width / 4)
-    for _ in range(0 if firm is None else _HALVINGS):
-        claimed = classifier.likeliest_patch(points)
-        wrong = firm & (classifier.groups[claimed] != groups)
-        stolen, halved = np.bincount(claimed[wrong], minlength=len(patches)), []
-        for (rows, moments), slips in zip(patches, stolen, strict=True):
+    classifier = _of_components(components, groups, width * width / 4)
+    for _ in range(0 if core is None else _HALVINGS):
+        claimed = classifier.likeliest_component(points)
+        wrong = core & (classifier.groups[claimed] != groups)
+        stolen, halved = np.bincount(claimed[wrong], minlength=len(components)), []
+        for (rows, moments), slips in zip(components, stolen, strict=True):
             poor = slips + np.count_nonzero(wrong[rows]) > _SLIPS * rows.size
             halve = poor and rows.size >= _FEWEST_TO_HALVE
             halved += _halves(points, rows, moments) if halve else [(rows, moments)]
-        if len(halved) == len(patches):
+        if len(halved) == len(components):
             break
-        patches, classifier = halved, _of_patches(halved, groups, min(width / 4, 1) * width)
+        components, classifier = halved, _of_components(halved, groups, min(width / 4, 1) * width)
     return classifier
 
 
-def _of_patches(patches: list[Patch], groups: Ints, lent: float) -> Classifier:
+def _of_components(components: list[Component], groups: Ints, lent: float) -> Classifier:
     """Each patch borrows the pooled covariance, with the weight of `lent` rows."""
-    means = np.array([moments.mean for _, moments in patches])
-    scatters = np.array([moments.scatter for _, moments in patches])
-    sizes = np.array([rows.size for rows, _ in patches])
+    means = np.array([moments.mean for _, moments in components])
+    scatters = np.array([moments.scatter for _, moments in components])
+    sizes = np.array([rows.size for rows, _ in components])
     width, dof = means.shape[1], max(sizes.sum() - sizes.size, 1)
     pooled = scatters.sum(axis=0) / dof
     pooled += np.diag(pooled.diagonal() * (2 * width / dof) ** 2 + 1e-9 * (1 + pooled.diagonal()))
     roots = np.linalg.cholesky((scatters + lent * pooled) / (sizes + lent)[:, None, None])
     heights = np.log(sizes) - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
     costs = np.exp((heights.max() - heights) * 2 / (_TAIL_DOF + width))
-    return Classifier(means, np.linalg.inv(roots), costs, groups[[rows[0] for rows, _ in patches]])
+    return Classifier(
+        means, np.linalg.inv(roots), costs, groups[[rows[0] for rows, _ in components]]
+    )
 
 
-def _halves(points: Floats, rows: Ints, moments: Moments) -> list[Patch]:
+def _halves(points: Floats, rows: Ints, moments: Moments) -> list[Component]:
     along = points[rows] @ np.linalg.eigh(moments.scatter)[1][:, -1]
     return [(half, Moments.of(points[half])) for half in np.array_split(rows[np.argsort(along)], 2)]
 
@@ -86,16 +88,16 @@ def _likeliest(
     """`whiteners` are lower triangular. A patch is dropped as soon as it falls behind."""
     for i in range(found.size):
         found[i], least = 0, np.inf
-        for patch in range(costs.size):
-            total, limit = float(_TAIL_DOF), least / costs[patch]
+        for component in range(costs.size):
+            total, limit = float(_TAIL_DOF), least / costs[component]
             for j in range(centred.size):
-                centred[j] = points[i, j] - means[patch, j]
+                centred[j] = points[i, j] - means[component, j]
             for j in range(centred.size):
                 white = 0.0
                 for k in range(j + 1):
-                    white += whiteners[patch, j, k] * centred[k]
+                    white += whiteners[component, j, k] * centred[k]
                 total += white * white
                 if total >= limit:
                     break
             if total < limit:
-                found[i], least = patch, total * costs[patch]
+                found[i], least = component, total * costs[component]

@@ -9,7 +9,7 @@ from senbiki.core.kernel import kernel
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Tree:
+class Dendrogram:
     """`joins` has a row (start, middle, end) for each of the ascending `heights`.
 
     There, the points `order[start:middle]` meet the points `order[middle:end]`.
@@ -20,7 +20,7 @@ class Tree:
     heights: Floats
 
 
-def shortest_links(points: Floats) -> Ints:
+def spanning_tree(points: Floats) -> Ints:
     """The minimum spanning tree of a few columns, as pairs of rows."""
     count = len(points)
     links = np.empty((count - 1, 2), dtype=np.int64)
@@ -29,7 +29,7 @@ def shortest_links(points: Floats) -> Ints:
     return links
 
 
-def grow_tree(count: int, links: Ints, lengths: Floats) -> Tree:
+def single_linkage(count: int, links: Ints, lengths: Floats) -> Dendrogram:
     """`links` must join all `count` points."""
     ascending = np.argsort(lengths)
     joins, following = np.empty((count - 1, 4), dtype=np.int64), np.arange(count)
@@ -38,7 +38,7 @@ def grow_tree(count: int, links: Ints, lengths: Floats) -> Tree:
     _kruskal(links[ascending], *scratch, joins, order)
     starts = np.argsort(order)[joins[:, 0]]
     bounds = np.column_stack([starts, starts + joins[:, 1], starts + joins[:, 2]])
-    return Tree(order, bounds, lengths[ascending[joins[:, 3]]])
+    return Dendrogram(order, bounds, lengths[ascending[joins[:, 3]]])
 
 
 @kernel

@@ -15,7 +15,7 @@ _MOST_CELLS = 10_000_000
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
-    """Rows in order of `tickets`, which are uniform; a piece's rows are those below its rate.
+    """Rows in order of `keys`, which are uniform; a piece's rows are those below its rate.
 
     The first `even` rows are an even sample of the table, at `rate`; the rest top up small
     pieces. `sizes` counts each piece's rows in the table, and `repeats` estimates how many times
@@ -25,7 +25,7 @@ class Sample:
     values: Floats
     rows: Ints
     pieces: Ints
-    tickets: Floats
+    keys: Floats
     even: int
     rate: float
     piece_rates: Floats
@@ -36,7 +36,7 @@ class Sample:
     def part(self, rows: Ints, pieces: Ints) -> "Sample":
         """These ascending rows in new pieces, as if they were a whole table."""
         sizes = np.r_[np.bincount(pieces), 0]
-        own = self.values[rows], self.rows[rows], pieces, self.tickets[rows]
+        own = self.values[rows], self.rows[rows], pieces, self.keys[rows]
         return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, 0, 1.0)
 
 
@@ -50,15 +50,15 @@ def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
 
     def pick(chunk: Chunk) -> tuple[Floats, Ints, Ints, Floats]:
         rows, labels = chunk.rows, chunk.labels
-        tickets = uniform_by_row(rows, seed, Purpose.SAMPLING)
-        picked = np.flatnonzero(tickets < piece_rates[labels])
-        return chunk.matrix(picked), rows[picked], labels[picked], tickets[picked]
+        keys = uniform_by_row(rows, seed, Purpose.SAMPLING)
+        picked = np.flatnonzero(keys < piece_rates[labels])
+        return chunk.matrix(picked), rows[picked], labels[picked], keys[picked]
 
-    values, rows, pieces, tickets = map(np.concatenate, zip(*source.map(pick), strict=True))
+    values, rows, pieces, keys = map(np.concatenate, zip(*source.map(pick), strict=True))
     copies = copied_rows(values)
-    repeats = 1 + 2 * np.count_nonzero(tickets[copies] < rate) / (rate * rate * len(source))
+    repeats = 1 + 2 * np.count_nonzero(keys[copies] < rate) / (rate * rate * len(source))
     kept = np.delete(np.arange(rows.size), copies)
-    kept = kept[np.argsort(tickets[kept])]
-    even = int(np.searchsorted(tickets[kept], rate))
-    parts = values[kept], rows[kept], pieces[kept], tickets[kept]
+    kept = kept[np.argsort(keys[kept])]
+    even = int(np.searchsorted(keys[kept], rate))
+    parts = values[kept], rows[kept], pieces[kept], keys[kept]
     return Sample(*parts, even, rate, piece_rates, sizes, copies.size, repeats)

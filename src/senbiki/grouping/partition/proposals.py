@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, squares_between
-from senbiki.grouping.space import principal_axes
+from senbiki.grouping.prepare.preprocessing import principal_axes
 from senbiki.modality.valley import FEWEST_ROWS
 from senbiki.modality.windows import bin_between, saddle_strengths
 
@@ -35,7 +35,7 @@ def proposals(values: Floats, seed: int, fine: bool) -> Iterator[tuple[Ints, flo
         yield _kmeans(_components(_smoothed(points)) if noisy else view, pieces, seed), 0.5
     yield _kmeans(views[0], 2, seed), 0.8
     # These are chosen for their valleys, and held-out scores do not make up for that.
-    lines = [metrics[0], *(view[:, :_PRINCIPAL_AXES] for view in views), _unusual_axes(metrics[0])]
+    lines = [metrics[0], *(view[:, :_PRINCIPAL_AXES] for view in views), _kurtosis_axes(metrics[0])]
     for side in _straight_cuts(np.hstack(lines if sds.size > 1 else metrics).T.copy()):
         yield side, 0.3 / sds.size
 
@@ -76,7 +76,7 @@ def _straight_cuts(lines: Floats) -> Iterator[Ints]:
             yield side
 
 
-def _unusual_axes(standard: Floats) -> Floats:
+def _kurtosis_axes(standard: Floats) -> Floats:
     """Scores on the axes of least and greatest kurtosis, which no shear of the rows can hide.
 
     Two like groups make a flat axis, and a rare one makes a heavy-tailed axis.

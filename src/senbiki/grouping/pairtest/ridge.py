@@ -15,16 +15,16 @@ _TRAINING_SHARE = 1 - 1 / FOLDS
 
 
 def choose_ridge(
-    first: Moments, second: Moments, borrowed: Floats, borrowed_rows: float, external: bool
+    first: Moments, second: Moments, prior_scatter: Floats, prior_rows: float, external: bool
 ) -> float:
     """What to add to the diagonal of a fold's scatter."""
     step = second.mean - first.mean
-    all_dof = max(first.weight + second.weight + borrowed_rows - 2, 1)
+    all_dof = max(first.weight + second.weight + prior_rows - 2, 1)
     dof = all_dof * _TRAINING_SHARE
     ridge = _LEAST_RIDGE + 1e-14 * float(step @ step)
     if dof > _AMPLE_ROWS_PER_COLUMN * step.size:
         return dof * ridge
-    variances, axes = np.linalg.eigh((first.scatter + second.scatter + borrowed) / all_dof)
+    variances, axes = np.linalg.eigh((first.scatter + second.scatter + prior_scatter) / all_dof)
     variances, squares = np.maximum(variances, 0), np.square(step @ axes)
     least = 0.0
     share = first.weight / (first.weight + second.weight)

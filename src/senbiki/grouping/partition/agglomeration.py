@@ -6,10 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from senbiki.core.arrays import Ints
-from senbiki.grouping.cloud import Group
-from senbiki.grouping.evidence import Evidence
-from senbiki.grouping.judge import Judge
-from senbiki.grouping.neighbours import shared_neighbours, squared_distances, touching_pieces
+from senbiki.grouping.pairtest.evidence import Evidence
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.adjacency import (
+    adjacent_pieces,
+    shared_neighbours,
+    squared_distances,
+)
+from senbiki.grouping.prepare.prepared import Group
 from senbiki.modality.calibration import valley_pvalue
 
 # A merged group's boundary gets two tests; this is the share of its level that the second takes.
@@ -26,16 +30,16 @@ class Decision:
     owners: Ints
 
 
-class Merger:
+class Agglomeration:
     """Groups are known by their lowest piece; `owners` gives each piece's group."""
 
     def __init__(self, judge: Judge) -> None:
-        self.judge, self.cloud = judge, judge.cloud
-        self.count = len(self.cloud.members)
+        self.judge, self.prepared = judge, judge.prepared
+        self.count = len(self.prepared.members)
         self.owners = np.arange(self.count)
-        self.pieces_touch = touching_pieces(self.cloud)
-        self.piece_distances = squared_distances(self.cloud.means, self.cloud.precision)
-        self.distances = np.where(self.pieces_touch, self.piece_distances, np.inf)
+        self.adjacent = adjacent_pieces(self.prepared)
+        self.piece_distances = squared_distances(self.prepared.means, self.prepared.precision)
+        self.distances = np.where(self.adjacent, self.piece_distances, np.inf)
         self.tested: dict[tuple[int, int], Evidence] = {}
         self.contacts: dict[tuple[int, int], Evidence] = {}
         self.removed: list[Decision] = []
@@ -56,7 +60,7 @@ class Merger:
         for p, q in np.argwhere(self._links) if np.unique(self.owners).size > 2 else ():
             a, b = self.owners[[p, q]]
             if a != b and self.distances[a, b] == np.inf:
-                self.pieces_touch[p, q] = self.pieces_touch[q, p] = True
+                self.adjacent[p, q] = self.adjacent[q, p] = True
                 self.distances[a, b] = self.distances[b, a] = self.piece_distances[p, q]
         self._merge_all()
         kept = [self._decision(*pair) for pair in sorted(self.tested)]
@@ -64,7 +68,7 @@ class Merger:
 
     @cached_property
     def _links(self) -> Ints:
-        return shared_neighbours(self.cloud)
+        return shared_neighbours(self.prepared)
 
     def _merge_all(self) -> None:
         while (pair := self._nearest_without_valley()) is not None:
@@ -90,14 +94,14 @@ class Merger:
 
     def _test(self, first: Group, second: Group) -> Evidence:
         whole = self.judge(first, second, self.owners)
-        if len(first + second) == 2 or whole.ruling:
+        if len(first + second) == 2 or whole.override:
             return whole
         whole = _with_share(whole, 1 - _CONTACT_SHARE)
         if whole.keeps(self.judge.settings.alpha / self.count):
             return whole
         # One missed valley must not snowball: look where the two groups actually meet, too.
         block = np.ix_(first, second)
-        gaps = np.where(self.pieces_touch[block], self.piece_distances[block], np.inf)
+        gaps = np.where(self.adjacent[block], self.piece_distances[block], np.inf)
         if (linked := self._links[block] > 0).any():
             gaps = np.where(linked, self.piece_distances[block], np.inf)
         i, j = np.unravel_index(gaps.argmin(), gaps.shape)
@@ -112,17 +116,17 @@ class Merger:
 
     def _better_home(self, a: int, b: int) -> tuple[int, int]:
         """A group too small to test joins the one whose rows, not whose centre, are nearest."""
-        cloud = self.cloud
-        small = min(a, b, key=lambda owner: cloud.size(self._group(owner)))
-        rows = cloud.rows_of(self._group(small), _SMALL_GROUP)
+        prepared = self.prepared
+        small = min(a, b, key=lambda owner: prepared.size(self._group(owner)))
+        rows = prepared.rows_of(self._group(small), _SMALL_GROUP)
         if not 0 < rows.size < _SMALL_GROUP:
             return a, b
-        pieces = cloud.sample.pieces
+        pieces = prepared.sample.pieces
         others = np.flatnonzero((pieces >= 0) & (self.owners[pieces] != small))
         if not others.size:
             return a, b
-        offsets = cloud.tamed[others] - cloud.tamed[rows].mean(axis=0)
-        squares = np.einsum("ij,ij->i", offsets @ cloud.precision, offsets)
+        offsets = prepared.imputed[others] - prepared.imputed[rows].mean(axis=0)
+        squares = np.einsum("ij,ij->i", offsets @ prepared.precision, offsets)
         nearest = others[np.argsort(squares)[:5]]
         homes = self.owners[pieces[nearest]]
         home = int(homes[np.bincount(homes)[homes].argmax()])
@@ -137,10 +141,10 @@ class Merger:
         self.tested = {pair: e for pair, e in self.tested.items() if not {a, b} & set(pair)}
         touch = np.minimum(self.distances[a], self.distances[b]) < np.inf
         touch[[a, b]] = False
-        centres = self.cloud.centres(self.owners)
+        centres = self.prepared.centres(self.owners)
         offsets = centres[np.flatnonzero(touch)] - centres[a]
         row = np.full(self.count, np.inf)
-        row[touch] = np.einsum("ij,ij->i", offsets @ self.cloud.precision, offsets)
+        row[touch] = np.einsum("ij,ij->i", offsets @ self.prepared.precision, offsets)
         self.distances[a], self.distances[:, a] = row, row
         self.distances[b], self.distances[:, b] = np.inf, np.inf
 

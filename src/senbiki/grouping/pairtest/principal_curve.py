@@ -7,7 +7,7 @@ import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints, squares_between
 from senbiki.core.kernel import kernel
-from senbiki.grouping.space import principal_axes
+from senbiki.grouping.prepare.preprocessing import principal_axes
 
 _SLICES = 12
 _FEWEST_IN_SLICE = 8

@@ -7,7 +7,7 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.counter_rng import FOLDS
 from senbiki.core.moments import Moments
-from senbiki.grouping.discriminant import Training
+from senbiki.grouping.pairtest.discriminant import Training
 from senbiki.modality.crossfit import Scorer
 
 
@@ -41,7 +41,7 @@ def refit_quadratic(training: Training, folds: Ints) -> Scorer:
             sides = training.moments(second, kept)
             if min(side.weight for side in sides) < 2:
                 break
-            models[model] = _normals(sides, prior, training.borrowed_rows)
+            models[model] = _normals(sides, prior, training.prior_rows)
             odds = np.log(sides[0].weight / sides[1].weight)
             before, second = second, _log_ratio(models[model], training.points) > odds
             if (second == before)[kept].all():

@@ -16,22 +16,22 @@ _PEAK_REACH = 2.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Corridor:
-    """The points x with normals·x ≤ limits. `own_wall` names the wall facing each piece, or −1."""
+class ConvexWindow:
+    """The points x with normals·x ≤ limits. `own_face` names the wall facing each piece, or −1."""
 
     normals: Floats
     limits: Floats
-    own_wall: Ints
+    own_face: Ints
 
     def inside(self, points: Floats, pieces: Ints) -> Ints:
         found = np.empty(len(points), dtype=np.int64)
-        walls = self.normals, self.limits, self.own_wall
+        walls = self.normals, self.limits, self.own_face
         return found[: _inside(frozen(points), frozen(pieces), *walls, found)]
 
 
-def build_corridor(
+def convex_window(
     ends: Floats, others: Floats, other_of_piece: Ints, precision: Floats
-) -> Corridor:
+) -> ConvexWindow:
     """A wall, parallel to the axis between `ends`, towards each of the `others` that lies off it.
 
     `other_of_piece` gives each piece's place in `others`, or −1.
@@ -54,18 +54,18 @@ def build_corridor(
     normals = normals[walled] / distance[:, None]
     wall_of_other = np.full(len(others) + 1, -1)
     wall_of_other[walled] = np.arange(walled.size)
-    return Corridor(normals, normals @ ends[0] + reach, wall_of_other[other_of_piece])
+    return ConvexWindow(normals, normals @ ends[0] + reach, wall_of_other[other_of_piece])
 
 
 @kernel
 def _inside(
-    points: Floats, pieces: Ints, normals: Floats, limits: Floats, own_wall: Ints, found: Ints
+    points: Floats, pieces: Ints, normals: Floats, limits: Floats, own_face: Ints, found: Ints
 ) -> int:
     """Write the rows inside every wall to `found`; return how many there are."""
     count = 0
     for i in range(pieces.size):
         # Most rows are stopped by the wall that faces their own group, so try that one first.
-        own = own_wall[pieces[i]]
+        own = own_face[pieces[i]]
         if own >= 0 and row_dot(points, i, normals, own) > limits[own]:
             continue
         wall = 0

@@ -3,17 +3,17 @@
 import re
 
 from senbiki.core.phrases import quoted
-from senbiki.grouping.cloud import Cloud
+from senbiki.grouping.prepare.prepared import PreparedData
 from senbiki.modality.ties import tie_notes
 from senbiki.tables.validate import Data
 
 _MAP = re.compile(r"(?i)(?<![a-z])(?:umap|t[-_]?sne)(?![a-z])")
 
 
-def cautions(cloud: Cloud, data: Data) -> list[str]:
+def caveats(prepared: PreparedData, data: Data) -> list[str]:
     assert data.labels is not None
-    steps = {data.inputs.columns[j]: column for j, column in cloud.space.steps.items()}
-    found = tie_notes(cloud.sample.copies, steps)
+    steps = {data.inputs.columns[j]: column for j, column in prepared.preprocessor.steps.items()}
+    found = tie_notes(prepared.sample.copies, steps)
     found += [
         f"The labels {quoted(names)} differ only in letter case or spacing, but are taken as "
         "different groups. If they are one, spell them alike."
@@ -24,9 +24,9 @@ def cautions(cloud: Cloud, data: Data) -> list[str]:
             "These columns look like a UMAP or t-SNE map. Such maps invent valleys, so the verdict "
             "says little: give the columns that the map was made from, such as X_pca."
         )
-    if cloud.space.basis is not None:
+    if (basis := prepared.preprocessor.basis) is not None:
         found.append(
-            f"The valley test used the first {cloud.space.basis.shape[1]} principal components "
-            f"of the {cloud.space.columns.size:,} columns."
+            f"The valley test used the first {basis.shape[1]} principal components "
+            f"of the {prepared.preprocessor.columns.size:,} columns."
         )
     return found

@@ -3,7 +3,7 @@
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints, squares_between
-from senbiki.grouping.cloud import Cloud
+from senbiki.grouping.prepare.prepared import PreparedData
 
 # At this many of their own standard deviations, under 1% of rows cross the midpoint.
 _OUT_OF_TOUCH = 5.0
@@ -16,17 +16,17 @@ def squared_distances(centres: Floats, precision: Floats) -> Floats:
     return np.maximum(products.diagonal()[:, None] + products.diagonal() - 2 * products, 0)
 
 
-def touching_pieces(cloud: Cloud) -> Bools:
+def adjacent_pieces(prepared: PreparedData) -> Bools:
     """Near pieces with no third between them, and the shortest links that join up all the rest."""
-    squares = squared_distances(cloud.means, cloud.precision)
-    stretched = cloud.means @ cloud.precision
+    squares = squared_distances(prepared.means, prepared.precision)
+    stretched = prepared.means @ prepared.precision
     spreads = np.empty_like(squares)
-    for i, piece in enumerate(cloud.moments):
+    for i, piece in enumerate(prepared.moments):
         towards = stretched - stretched[i]
         spreads[i] = np.einsum("ij,ij->i", towards @ piece.covariance, towards)
     spreads = np.sqrt(np.maximum(spreads / (squares + 1e-300), 1))
-    counts = np.array([max(rows.size, 1) for rows in cloud.members])
-    noise = len(cloud.precision) * (1 / counts[:, None] + 1 / counts)
+    counts = np.array([max(rows.size, 1) for rows in prepared.members])
+    noise = len(prepared.precision) * (1 / counts[:, None] + 1 / counts)
     apart = np.sqrt(np.maximum(squares - noise, 0)) / ((spreads + spreads.T) / 2)
 
     touching = np.zeros(squares.shape, dtype=bool)
@@ -40,14 +40,14 @@ def touching_pieces(cloud: Cloud) -> Bools:
     return touching
 
 
-def shared_neighbours(cloud: Cloud) -> Ints:
+def shared_neighbours(prepared: PreparedData) -> Ints:
     """How often a row of one piece is the neighbour of another's; curved pieces touch anywhere."""
-    count = len(cloud.members) + 1
+    count = len(prepared.members) + 1
     links = np.zeros((count, count), dtype=np.int64)
-    if (points := cloud.terrain.points) is not None:
+    if (points := prepared.embedding.points) is not None:
         squares = squares_between(points[:_PROBES], points[: 2 * _PROBES])
         nearest = np.argpartition(squares, _NEIGHBOURS)[:, : _NEIGHBOURS + 1]
-        pieces = cloud.sample.pieces
+        pieces = prepared.sample.pieces
         np.add.at(links, (pieces[: len(squares), None], pieces[nearest]), 1)
     return (links + links.T)[:-1, :-1]
 

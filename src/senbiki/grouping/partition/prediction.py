@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
-from senbiki.grouping.classifier import Classifier, fit_classifier
-from senbiki.grouping.space import Space
+from senbiki.grouping.partition.classifier import Classifier, fit_classifier
+from senbiki.grouping.prepare.preprocessing import Preprocessor
 from senbiki.tables.new_rows import transform_rows
 from senbiki.tables.parse.columns import Axis
 from senbiki.tables.passes.chunks import Chunk, Source
@@ -22,18 +22,18 @@ class Predictor:
     """Learns from `points` and their `pieces` when first asked, and answers by `group_of_piece`."""
 
     axes: tuple[Axis, ...]
-    space: Space
+    preprocessor: Preprocessor
     points: Floats
     pieces: Ints
-    firm: Bools | None
+    core: Bools | None
     group_of_piece: Ints
 
     @cached_property
     def _classifier(self) -> Classifier:
-        return fit_classifier(self.points, self.pieces, self.firm)
+        return fit_classifier(self.points, self.pieces, self.core)
 
     def of_chunk(self) -> Callable[[Chunk], Ints]:
-        classify, place, groups = self._classifier, self.space.place, self.group_of_piece
+        classify, place, groups = self._classifier, self.preprocessor.transform, self.group_of_piece
         width = len(self.axes)
 
         def group(chunk: Chunk) -> Ints:

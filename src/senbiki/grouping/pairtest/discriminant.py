@@ -12,20 +12,20 @@ from senbiki.core.arrays import Bools, Floats, Ints, frozen
 from senbiki.core.counter_rng import FOLDS
 from senbiki.core.kernel import kernel, row_dot, summing_kernel
 from senbiki.core.moments import Moments
-from senbiki.grouping.ridge import choose_ridge
+from senbiki.grouping.pairtest.ridge import choose_ridge
 from senbiki.modality.crossfit import Scorer
 
-SETTLING_ROUNDS = 5
+CEM_ROUNDS = 5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Training:
-    """Two groups' rows, with scatter `borrowed` from other groups, worth `borrowed_rows` rows."""
+    """Two groups' rows, with scatter `prior_scatter` from other groups, worth `prior_rows` rows."""
 
     points: Floats
     second: Bools
-    borrowed: Floats
-    borrowed_rows: float
+    prior_scatter: Floats
+    prior_rows: float
     rounds: int
 
     def moments(self, second: Bools, kept: Bools | bool = True) -> tuple[Moments, Moments]:
@@ -33,8 +33,8 @@ class Training:
 
     def prior(self, first: Moments, second: Moments) -> Floats:
         """What is added to a fold's scatter: the borrowed part and a ridge."""
-        ridge = choose_ridge(first, second, self.borrowed, self.borrowed_rows, self.rounds == 0)
-        return self.borrowed + ridge * np.eye(len(self.borrowed))
+        ridge = choose_ridge(first, second, self.prior_scatter, self.prior_rows, self.rounds == 0)
+        return self.prior_scatter + ridge * np.eye(len(self.prior_scatter))
 
 
 def refit_linear(training: Training, folds: Ints) -> Scorer:
@@ -57,7 +57,7 @@ def refit_linear(training: Training, folds: Ints) -> Scorer:
         np.empty((3, len(total))),
         np.empty(len(centred)),
     )
-    _settle_all(
+    _fit_folds(
         centred, training.second, folds, inverses, training.rounds, *scratch, weights, offsets
     )
     offsets -= weights @ whole.mean
@@ -71,7 +71,7 @@ def refit_linear(training: Training, folds: Ints) -> Scorer:
 
 
 @kernel
-def _settle_all(
+def _fit_folds(
     points: Floats,
     second: Bools,
     folds: Ints,
@@ -91,13 +91,15 @@ def _settle_all(
             count += folds[model // FOLDS, i] != model
         work.fill(0.0)
         rows, side = listed[0, :count], listed[1, :count]
-        offsets[model] = _settle(points, rows, side, inverses[model], rounds, work, scores)
+        offsets[model] = _classification_em(
+            points, rows, side, inverses[model], rounds, work, scores
+        )
         for j in range(points.shape[1]):
             weights[model, j] = work[2, j]
 
 
 @summing_kernel
-def _settle(
+def _classification_em(
     points: Floats,
     rows: Ints,
     side: Ints,

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints, squares_between
-from senbiki.grouping.sample import Sample
-from senbiki.grouping.space import Space, principal_axes, without_strays
+from senbiki.grouping.prepare.preprocessing import Preprocessor, principal_axes, winsorised
+from senbiki.grouping.prepare.sample import Sample
 
 if TYPE_CHECKING:
-    from senbiki.grouping.passes import Pass
+    from senbiki.grouping.density.cluster_tree import Saddle
 
 MOST_ROWS = 10_000
 _FEWEST_ROWS = 30
@@ -26,16 +26,16 @@ _FLAT_SHARE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Terrain:
+class Embedding:
     """Of the sample's first rows. It never sees the labels, and works only when asked."""
 
     sample: Sample
-    space: Space
+    preprocessor: Preprocessor
 
     @cached_property
     def points(self) -> Floats | None:
         """None if the rows are too few, or do not lie in two to five dimensions."""
-        count, columns = min(self.sample.even, MOST_ROWS), self.space.columns
+        count, columns = min(self.sample.even, MOST_ROWS), self.preprocessor.columns
         if count < _FEWEST_ROWS or columns.size < 2:
             return None
         view = _flat_view(self._values(min(count, _GLANCE))) if columns.size > 3 else None
@@ -45,20 +45,20 @@ class Terrain:
         return values / _local_scales(values) if view is None else values @ view
 
     @cached_property
-    def passes(self) -> list["Pass"]:
-        from senbiki.grouping.passes import find_passes
+    def saddles(self) -> list["Saddle"]:
+        from senbiki.grouping.density.cluster_tree import find_saddles
 
-        return [] if self.points is None else find_passes(self.points)
+        return [] if self.points is None else find_saddles(self.points)
 
     def describes(self, sample: Sample) -> bool:
         own, other = (s.rows[: min(s.even, MOST_ROWS)] for s in (self.sample, sample))
         return np.array_equal(own, other)
 
-    def pass_between(self, first: Bools, second: Bools) -> "Pass | None":
+    def saddle_between(self, first: Bools, second: Bools) -> "Saddle | None":
         """The clearest pass with most of one group's rows on each side."""
         found = [
             found
-            for found in self.passes
+            for found in self.saddles
             for a, b in ((first, second), (second, first))
             if _holds(found.first, a, b) and _holds(found.second, b, a)
         ]
@@ -66,7 +66,9 @@ class Terrain:
 
     def _values(self, count: int) -> Floats:
         values, rows = self.sample.values[:count], self.sample.rows[:count]
-        values = without_strays(self.space.spread_all(values, rows)[:, self.space.columns])
+        values = winsorised(
+            self.preprocessor.jitter_all(values, rows)[:, self.preprocessor.columns]
+        )
         return (values - values[0]) / max(np.ptp(values, axis=0).max(), 1e-300)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, squares_between
-from senbiki.grouping.evidence import Evidence
-from senbiki.grouping.terrain import Terrain
+from senbiki.grouping.pairtest.evidence import Evidence
+from senbiki.grouping.prepare.embedding import Embedding
 from senbiki.modality.crossfit import median_scale
 from senbiki.modality.valley import FEWEST_ROWS, Valley
 from senbiki.modality.windows import bin_scores
@@ -15,21 +15,21 @@ _NEIGHBOUR = 6
 _IN_CONTACT = 1.35
 
 
-def curved_evidence(terrain: Terrain, layer: Ints, hinted: bool) -> Evidence | None:
+def curved_evidence(embedding: Embedding, classes: Ints, hinted: bool) -> Evidence | None:
     """For the sampled rows in layers 0 and 1; None if no pass lies between them.
 
     `hinted` says that a straight score dipped, but could not be trusted.
     """
-    if (points := terrain.points) is None:
+    if (points := embedding.points) is None:
         return None
-    sides = layer[: len(points)] == 0, layer[: len(points)] == 1
+    sides = classes[: len(points)] == 0, classes[: len(points)] == 1
     if min(map(np.count_nonzero, sides)) < 2 * FEWEST_ROWS:
         return None
     first, second = points[sides[0]], points[sides[1]]
     # Most boundaries are cuts through dense rows, which spares the search for passes.
     if not hinted and _in_contact(first, second):
         return None
-    if (found := terrain.pass_between(*sides)) is None:
+    if (found := embedding.saddle_between(*sides)) is None:
         return None
 
     from scipy.spatial import KDTree
@@ -38,10 +38,10 @@ def curved_evidence(terrain: Terrain, layer: Ints, hinted: bool) -> Evidence | N
     to_first, to_second = (KDTree(side).query(own, 4)[0].mean(axis=1) for side in (first, second))
     is_second, nearer = np.arange(len(own)) >= len(first), to_first - to_second
     zero, unit, separation = median_scale(nearer, is_second)
-    layers = np.array([bin_scores((nearer[is_second == i] - zero) / unit) for i in range(3)])
+    histograms = np.array([bin_scores((nearer[is_second == i] - zero) / unit) for i in range(3)])
     valley = Valley(np.nan, found.pvalue, -zero / unit, found.depth)
     note = "the valley was found by counting neighbours, not on a straight score"
-    return Evidence(layers, valley, found.pvalue, separation, note=note, curved=True)
+    return Evidence(histograms, valley, found.pvalue, separation, note=note, curved=True)
 
 
 def _reach(squares: Floats, neighbour: int) -> Floats:

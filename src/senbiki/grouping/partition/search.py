@@ -6,17 +6,17 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, runs_of
 from senbiki.core.progress import report
-from senbiki.grouping.classifier import fit_classifier
-from senbiki.grouping.cloud import Cloud, recut
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.judge import Judge
-from senbiki.grouping.merging import Merger
-from senbiki.grouping.proposals import proposals
-from senbiki.grouping.space import without_strays
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.partition.agglomeration import Agglomeration
+from senbiki.grouping.partition.classifier import fit_classifier
+from senbiki.grouping.partition.proposals import proposals
+from senbiki.grouping.prepare.prepared import PreparedData, repartition
+from senbiki.grouping.prepare.preprocessing import winsorised
 from senbiki.modality.valley import FEWEST_ROWS
 from senbiki.tables.parse.labels import MOST_GROUPS
 
-_SHARE_FOR_PASSES = 0.5
+_TREE_WEIGHT = 0.5
 _MOVES = 4
 _SETTLED = 0.002
 _ROUNDS = 3
@@ -24,22 +24,22 @@ _CHANGED = 0.1
 
 
 class Search:
-    """`cloud` holds the sample as one piece.
+    """`prepared` holds the sample as one piece.
 
-    The `firm` rows stand above a pass between neighbours' balls, and must keep their side of it.
+    The `core` rows stand above a pass between neighbours' balls, and must keep their side of it.
     """
 
-    def __init__(self, cloud: Cloud, settings: Settings) -> None:
-        self.cloud, self.settings = cloud, settings
-        self.points = without_strays(cloud.points)
+    def __init__(self, prepared: PreparedData, settings: Settings) -> None:
+        self.prepared, self.settings = prepared, settings
+        self.points = winsorised(prepared.points)
         self.cores = self._cores()
-        self.firm = self.cores >= 0 if self.cores.max() > 0 else None
+        self.core = self.cores >= 0 if self.cores.max() > 0 else None
         self.searched: list[Ints] = []
 
     def run(self) -> Ints:
         """Each sampled row's group."""
         everything = np.arange(len(self.points))
-        groups = np.zeros_like(everything) if self.firm is None else self._moved(self.cores, 1)
+        groups = np.zeros_like(everything) if self.core is None else self._moved(self.cores, 1)
         for _ in range(_ROUNDS):
             parts = self._divided(_members(groups))
             if len(parts) == groups.max() + 1:
@@ -48,19 +48,19 @@ class Search:
                 groups[rows] = g
             report("Moving rows between %d groups", len(parts))
             groups = self._moved(groups, _MOVES)
-            cloud = recut(self.cloud, everything, groups, self.cloud.terrain)
-            groups = self._moved(_merged(Judge(cloud, self.settings)), _MOVES)
+            prepared = repartition(self.prepared, everything, groups, self.prepared.embedding)
+            groups = self._moved(_merged(Judge(prepared, self.settings)), _MOVES)
         return groups
 
     def _cores(self) -> Ints:
         """For each row above a significant pass, the summit that it belongs to; else −1."""
         cores, count = np.full(len(self.points), -1), 0
-        level = self.settings.alpha * _SHARE_FOR_PASSES
-        passes = [found for found in self.cloud.terrain.passes if found.pvalue <= level]
+        level = self.settings.alpha * _TREE_WEIGHT
+        passes = [found for found in self.prepared.embedding.saddles if found.pvalue <= level]
         for side in sorted((side for p in passes for side in (p.first, p.second)), key=len):
-            summits = np.setdiff1d(cores[side], -1)
-            if summits.size <= 1:
-                cores[side] = summits[0] if summits.size else count
+            modes = np.setdiff1d(cores[side], -1)
+            if modes.size <= 1:
+                cores[side] = modes[0] if modes.size else count
                 count += 1
         return cores
 
@@ -90,21 +90,25 @@ class Search:
                     pieces = fit_classifier(points, pieces)(points)
                 pieces = _renumbered(pieces)
                 trial = replace(self.settings, alpha=share * self.settings.alpha)
-                groups = _merged(Judge(recut(self.cloud, rows, pieces), trial, hasty=True))
+                groups = _merged(
+                    Judge(repartition(self.prepared, rows, pieces), trial, screening=True)
+                )
                 if groups.any():
                     return [rows[part] for part in _members(groups)]
         return [rows]
 
     def _in_own_units(self, rows: Ints) -> Floats:
         """The columns that vary among these rows."""
-        values, space = without_strays(self.points[rows]), self.cloud.space
-        if space.basis is None:
-            values = values * np.maximum(space.scale / space.scale.max(initial=0), 1e-100)
+        values, preprocessor = winsorised(self.points[rows]), self.prepared.preprocessor
+        if preprocessor.basis is None:
+            values = values * np.maximum(
+                preprocessor.scale / preprocessor.scale.max(initial=0), 1e-100
+            )
         return values[:, values.std(axis=0) > 1e-12 * np.abs(values).max(axis=0)]
 
     def _moved(self, groups: Ints, moves: int) -> Ints:
         for _ in range(moves if groups.any() else 0):
-            moved = fit_classifier(self.points, groups, self.firm)(self.points)
+            moved = fit_classifier(self.points, groups, self.core)(self.points)
             before, groups = groups, _renumbered(moved)
             if np.count_nonzero(groups != before) <= _SETTLED * groups.size:
                 break
@@ -112,8 +116,8 @@ class Search:
 
 
 def _merged(judge: Judge) -> Ints:
-    owners, _, _ = Merger(judge).run()
-    return _renumbered(owners)[judge.cloud.sample.pieces]
+    owners, _, _ = Agglomeration(judge).run()
+    return _renumbered(owners)[judge.prepared.sample.pieces]
 
 
 def _renumbered(labels: Ints) -> Ints:

@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.phrases import SMALLEST_P
-from senbiki.grouping.tree import grow_tree, shortest_links
+from senbiki.grouping.density.single_linkage import single_linkage, spanning_tree
 
 FEWEST_IN_PART = 10
 
@@ -30,7 +30,7 @@ _WORTH_KEEPING = 0.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Pass:
+class Saddle:
     """The rows that stand higher than the pass, on each side. `pvalue` allows for the search."""
 
     first: Ints
@@ -39,18 +39,18 @@ class Pass:
     depth: float
 
 
-def find_passes(points: Floats) -> list[Pass]:
+def find_saddles(points: Floats) -> list[Saddle]:
     count = len(points)
     scales = [k for k in _SCALES if 4 * k <= count]
     index = KDTree(points)
     radii, neighbours = index.query(points, max(scales[-1], _LINKED_NEIGHBOURS) + 1)
     near = neighbours[:, 1 : _LINKED_NEIGHBOURS + 1].ravel()
     own = np.repeat(np.arange(count), _LINKED_NEIGHBOURS)
-    links = np.r_[shortest_links(points), np.column_stack([own, near])]
+    links = np.r_[spanning_tree(points), np.column_stack([own, near])]
     halves = np.linalg.norm(points[links[:, 0]] - points[links[:, 1]], axis=1) / 2
     passes = []
     for k in scales:
-        tree = grow_tree(count, links, np.maximum(halves, np.maximum(*radii[:, k][links.T])))
+        tree = single_linkage(count, links, np.maximum(halves, np.maximum(*radii[:, k][links.T])))
         for join in np.flatnonzero(np.diff(tree.joins).min(axis=1) >= max(k, FEWEST_IN_PART)):
             (start, middle, end), radius = tree.joins[join], tree.heights[join]
             sides = tree.order[start:middle], tree.order[middle:end]
@@ -67,7 +67,7 @@ def find_passes(points: Floats) -> list[Pass]:
                 lanes = _lanes(points[sides[0]], points[sides[1]], radius)
                 surprise += (lanes - 1) * (surprise - _PERCOLATION)
             if (pvalue := count * math.exp(-surprise)) < _WORTH_KEEPING:
-                passes.append(Pass(*sides, max(pvalue, SMALLEST_P), 1 - k / peak))
+                passes.append(Saddle(*sides, max(pvalue, SMALLEST_P), 1 - k / peak))
     return passes
 
 

@@ -20,7 +20,7 @@ _BLUR = 0.12
 _LEAST_CROWDING = 0.6
 
 
-def is_bridged(points: Floats, score: Floats, valley: Valley) -> bool:
+def is_neck(points: Floats, score: Floats, valley: Valley) -> bool:
     """Whether the rows in the valley have about as many neighbours as those at the peaks."""
     windows = (0, 0.15), (1, 0.15), (valley.position, 0.06)
     probes = [np.flatnonzero(np.abs(score - at) < half)[:_PROBES] for at, half in windows]

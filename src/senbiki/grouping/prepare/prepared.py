@@ -6,9 +6,9 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, runs_of
 from senbiki.core.moments import Moments
-from senbiki.grouping.sample import Sample, draw_sample
-from senbiki.grouping.space import Space, build_space
-from senbiki.grouping.terrain import Terrain
+from senbiki.grouping.prepare.embedding import Embedding
+from senbiki.grouping.prepare.preprocessing import Preprocessor, fit_preprocessor
+from senbiki.grouping.prepare.sample import Sample, draw_sample
 from senbiki.tables.passes.chunks import Chunked, Source
 
 # A piece is the rows with one given label; a group is some pieces.
@@ -16,24 +16,24 @@ Group = tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Cloud:
-    """`points` are the sample's rows; `tamed` is the same without wild values.
+class PreparedData:
+    """`points` are the sample's rows; `imputed` is the same without wild values.
 
     `precision` inverts the covariance pooled over all pieces, and measures every distance.
     """
 
     source: Chunked
     sample: Sample
-    space: Space
+    preprocessor: Preprocessor
     points: Floats
-    tamed: Floats
+    imputed: Floats
     members: list[Ints]
     moments: list[Moments]
     means: Floats
     scatter: Floats
     dof: float
     precision: Floats
-    terrain: Terrain
+    embedding: Embedding
 
     def size(self, group: Group) -> int:
         return int(self.sample.sizes[list(group)].sum())
@@ -48,26 +48,30 @@ class Cloud:
     def rows_of(self, group: Group, most: int) -> Ints:
         """Up to `most` of a group's sampled rows, drawn evenly from its pieces."""
         rows = np.sort(np.concatenate([self.members[piece][:most] for piece in group]))[:most]
-        return rows[self.sample.tickets[rows] < self.sample.piece_rates[list(group)].min()]
+        return rows[self.sample.keys[rows] < self.sample.piece_rates[list(group)].min()]
 
 
-def build_cloud(
-    source: Chunked, piece_count: int, seed: int, terrain: Terrain | None = None
-) -> Cloud:
-    """`terrain`, from an earlier cloud of the same table, saves searching it again."""
-    return _cloud_of(source, draw_sample(source, piece_count, seed), seed, terrain)
+def prepare(
+    source: Chunked, piece_count: int, seed: int, embedding: Embedding | None = None
+) -> PreparedData:
+    """`embedding`, from an earlier cloud of the same table, saves searching it again."""
+    return _prepared(source, draw_sample(source, piece_count, seed), seed, embedding)
 
 
-def recut(cloud: Cloud, rows: Ints, pieces: Ints, terrain: Terrain | None = None) -> Cloud:
+def repartition(
+    prepared: PreparedData, rows: Ints, pieces: Ints, embedding: Embedding | None = None
+) -> PreparedData:
     """Some of the sampled rows in new pieces, as a table of their own."""
-    sample = cloud.sample.part(rows, pieces)
-    return _cloud_of(Source(sample.values, pieces), sample, cloud.space.seed, terrain)
+    sample = prepared.sample.part(rows, pieces)
+    return _prepared(Source(sample.values, pieces), sample, prepared.preprocessor.seed, embedding)
 
 
-def _cloud_of(source: Chunked, sample: Sample, seed: int, terrain: Terrain | None) -> Cloud:
+def _prepared(
+    source: Chunked, sample: Sample, seed: int, embedding: Embedding | None
+) -> PreparedData:
     members = runs_of(sample.pieces, sample.sizes.size - 1)
-    space, points, tamed = build_space(sample, members, seed)
-    moments = [Moments.of(tamed[rows]) for rows in members]
+    preprocessor, points, imputed = fit_preprocessor(sample, members, seed)
+    moments = [Moments.of(imputed[rows]) for rows in members]
     scatter = np.sum([part.scatter for part in moments], axis=0)
     dof = sum(max(rows.size - 1, 0) for rows in members)
     width = len(scatter)
@@ -76,7 +80,7 @@ def _cloud_of(source: Chunked, sample: Sample, seed: int, terrain: Terrain | Non
     size = np.trace(scatter) / max(dof * width, 1) or 1.0
     pooled = (scatter / max(dof, 1) + ridge * size * np.eye(width)) / (1 + ridge)
     means = np.array([part.mean for part in moments])
-    if terrain is None or not terrain.describes(sample):
-        terrain = Terrain(sample, space)
-    summed = moments, means, scatter, dof, np.linalg.inv(pooled), terrain
-    return Cloud(source, sample, space, points, tamed, members, *summed)
+    if embedding is None or not embedding.describes(sample):
+        embedding = Embedding(sample, preprocessor)
+    summed = moments, means, scatter, dof, np.linalg.inv(pooled), embedding
+    return PreparedData(source, sample, preprocessor, points, imputed, members, *summed)

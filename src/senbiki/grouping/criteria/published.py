@@ -9,10 +9,10 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats
 from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
-from senbiki.grouping.cloud import Cloud, Group
-from senbiki.grouping.evidence import Settings
-from senbiki.grouping.quadratic import Normal
-from senbiki.grouping.space import MOST_DIMENSIONS
+from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.quadratic import Normal
+from senbiki.grouping.prepare.prepared import Group, PreparedData
+from senbiki.grouping.prepare.preprocessing import MOST_DIMENSIONS
 from senbiki.modality.indices import INDICES, Indices, unimodality_indices
 from senbiki.modality.mixtures import fit_mixtures
 from senbiki.tables.passes.chunks import Chunk, added
@@ -46,15 +46,20 @@ class Scored:
     shrunk: bool
 
 
-def published_score(cloud: Cloud, first: Group, second: Group, kind: str) -> Scored:
-    source, side_of_piece = cloud.source, np.full(len(cloud.members) + 1, 2)
+def published_score(prepared: PreparedData, first: Group, second: Group, kind: str) -> Scored:
+    source, side_of_piece = prepared.source, np.full(len(prepared.members) + 1, 2)
     side_of_piece[list(first)], side_of_piece[list(second)] = 0, 1
-    exact = cloud.space.columns.size <= min(_MOST_COLUMNS, cloud.size(first + second) - 4)
-    space = cloud.space.unturned() if exact else cloud.space
+    exact = prepared.preprocessor.columns.size <= min(
+        _MOST_COLUMNS, prepared.size(first + second) - 4
+    )
+    preprocessor = prepared.preprocessor.unprojected() if exact else prepared.preprocessor
 
     def side_moments(chunk: Chunk) -> Sequence[Moments]:
         side = side_of_piece[chunk.labels]
-        return [Moments.of(space.place(chunk.matrix(np.flatnonzero(side == i)))) for i in (0, 1)]
+        return [
+            Moments.of(preprocessor.transform(chunk.matrix(np.flatnonzero(side == i))))
+            for i in (0, 1)
+        ]
 
     a, b = source.fold(side_moments, added)
     whitener = _whitener(a, b, exact)
@@ -65,7 +70,7 @@ def published_score(cloud: Cloud, first: Group, second: Group, kind: str) -> Sco
     rate = source.spare_values * _POOLED_SHARE / (a.weight + b.weight)
 
     def score_rows(chunk: Chunk, out: Floats) -> Sequence[Any]:
-        out[:], side = score(space.place(chunk.matrix())), side_of_piece[chunk.labels]
+        out[:], side = score(preprocessor.transform(chunk.matrix())), side_of_piece[chunk.labels]
         own = (side < 2) & (rate >= 1 or uniform_by_row(chunk.rows, 0, Purpose.SAMPLING) < rate)
         return [out[own]], [side[own] == 1], *(Moments.of(out[side == i, None]) for i in (0, 1))
 
@@ -79,8 +84,8 @@ def published_score(cloud: Cloud, first: Group, second: Group, kind: str) -> Sco
     return Scored(values, *pair, unimodality_indices(*moments), separation, singular or not exact)
 
 
-def index_says_two(cloud: Cloud, first: Group, second: Group, settings: Settings) -> bool:
-    scored = published_score(cloud, first, second, settings.score)
+def index_says_two(prepared: PreparedData, first: Group, second: Group, settings: Settings) -> bool:
+    scored = published_score(prepared, first, second, settings.score)
     if settings.criterion == "mixture":
         return fit_mixtures(scored.pooled)[1].modes == 2
     return getattr(scored.indices, settings.criterion) > 0

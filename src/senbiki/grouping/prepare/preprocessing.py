@@ -5,40 +5,40 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen
-from senbiki.grouping.sample import Sample
-from senbiki.modality.ties import Steps, columns_with_ties, find_steps
+from senbiki.grouping.prepare.sample import Sample
+from senbiki.modality.ties import Ties, columns_with_ties, find_ties
 from senbiki.modality.valley import FEWEST_ROWS
 
 MOST_DIMENSIONS = 200
 
-_WILD_QUARTILE_RANGES = 8
+_OUTLIER_IQRS = 8
 _GLANCE = 200
 _AXIS_ROWS = 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Space:
+class Preprocessor:
     """`columns` are centred and scaled, then turned onto `basis` if there are too many.
 
     `steps` describes every column with many ties, and `coarse` those whose ties are spread.
     """
 
-    steps: dict[int, Steps]
-    coarse: dict[int, Steps]
+    steps: dict[int, Ties]
+    coarse: dict[int, Ties]
     seed: int
     columns: Ints
     centre: Floats
     scale: Floats
     basis: Floats | None = None
 
-    def spread(self, values: Floats, rows: Ints) -> Floats:
-        return _spread(values, rows, self.coarse, self.seed)
+    def jitter(self, values: Floats, rows: Ints) -> Floats:
+        return _jitter(values, rows, self.coarse, self.seed)
 
-    def spread_all(self, values: Floats, rows: Ints) -> Floats:
+    def jitter_all(self, values: Floats, rows: Ints) -> Floats:
         """Even the steps too fine to show on a score: a small ball would see them."""
-        return _spread(values, rows, self.steps, self.seed)
+        return _jitter(values, rows, self.steps, self.seed)
 
-    def place(self, spread: Floats) -> Floats:
+    def transform(self, spread: Floats) -> Floats:
         """The coordinates of rows whose ties are already spread."""
         if self.columns.size < spread.shape[1]:
             spread = spread.take(self.columns, axis=1)
@@ -46,10 +46,10 @@ class Space:
         points /= self.scale
         return points if self.basis is None else points @ self.basis
 
-    def unturned(self) -> "Space":
+    def unprojected(self) -> "Preprocessor":
         return replace(self, basis=None)
 
-    def planes(self, normals: Floats, limits: Floats, width: int) -> tuple[Floats, Floats]:
+    def half_spaces(self, normals: Floats, limits: Floats, width: int) -> tuple[Floats, Floats]:
         """The same half-spaces, for rows that are spread but not yet placed."""
         by_column = (normals if self.basis is None else normals @ self.basis.T) / self.scale
         wide = np.zeros((len(normals), width))
@@ -57,29 +57,33 @@ class Space:
         return wide, limits + by_column @ self.centre
 
 
-def build_space(sample: Sample, members: list[Ints], seed: int) -> tuple[Space, Floats, Floats]:
+def fit_preprocessor(
+    sample: Sample, members: list[Ints], seed: int
+) -> tuple[Preprocessor, Floats, Floats]:
     """The space, the sample's points in it, and the same with wild values tamed for fitting."""
     values = sample.values
     tied = columns_with_ties(values)
-    steps = {int(j): found for j in tied if (found := find_steps(values[:, j])) is not None}
+    steps = {int(j): found for j in tied if (found := find_ties(values[:, j])) is not None}
     useless = [j for j in tied if j not in steps and (values[:, j] == values[0, j]).all()]
     useless += _redundant(values, list(steps))
     steps = {j: found for j, found in steps.items() if j not in useless}
     columns = np.delete(np.arange(values.shape[1]), useless)
 
-    tamed = _tamed(values, members)
-    scale, largest = _scale(tamed, members), int(sample.sizes.max())
+    imputed = _outliers_imputed(values, members)
+    scale, largest = _scale(imputed, members), int(sample.sizes.max())
     coarse = {j: found for j, found in steps.items() if found.could_show(scale[j], largest)}
-    spread = _spread(values, sample.rows, coarse, seed)
+    spread = _jitter(values, sample.rows, coarse, seed)
     if coarse:
-        tamed = spread if tamed is values else np.where(tamed == values, spread, tamed)
-        scale = _scale(tamed, members)
-    centre = np.median(tamed[:9], axis=0)
-    space = Space(steps, coarse, seed, columns, centre[columns], scale[columns])
+        imputed = spread if imputed is values else np.where(imputed == values, spread, imputed)
+        scale = _scale(imputed, members)
+    centre = np.median(imputed[:9], axis=0)
+    preprocessor = Preprocessor(steps, coarse, seed, columns, centre[columns], scale[columns])
     if columns.size > MOST_DIMENSIONS:
-        space = replace(space, basis=principal_axes(space.place(tamed[:_AXIS_ROWS])))
-    points = space.place(spread)
-    return space, points, points if tamed is spread else space.place(tamed)
+        preprocessor = replace(
+            preprocessor, basis=principal_axes(preprocessor.transform(imputed[:_AXIS_ROWS]))
+        )
+    points = preprocessor.transform(spread)
+    return preprocessor, points, points if imputed is spread else preprocessor.transform(imputed)
 
 
 def principal_axes(points: Floats, most: int = MOST_DIMENSIONS) -> Floats:
@@ -93,7 +97,7 @@ def principal_axes(points: Floats, most: int = MOST_DIMENSIONS) -> Floats:
     return centred.T @ (axes[:, kept] / np.sqrt(variances[kept])) if wide else axes[:, kept]
 
 
-def without_strays(values: Floats) -> Floats:
+def winsorised(values: Floats) -> Floats:
     """With far values pulled in, where they are too few to be a group."""
     if len(values) < 4 * FEWEST_ROWS:
         return values
@@ -103,12 +107,12 @@ def without_strays(values: Floats) -> Floats:
     return np.clip(values, low - reach, high + reach)
 
 
-def _spread(values: Floats, rows: Ints, steps: dict[int, Steps], seed: int) -> Floats:
+def _jitter(values: Floats, rows: Ints, steps: dict[int, Ties], seed: int) -> Floats:
     if not steps:
         return values
     spread = values.copy()
     for j, column in steps.items():
-        spread[:, j] = column.spread(values[:, j], rows, seed, j)
+        spread[:, j] = column.jitter(values[:, j], rows, seed, j)
     return frozen(spread)
 
 
@@ -129,7 +133,7 @@ def _redundant(values: Floats, stepped: list[int]) -> list[int]:
     return redundant
 
 
-def _tamed(values: Floats, members: list[Ints]) -> Floats:
+def _outliers_imputed(values: Floats, members: list[Ints]) -> Floats:
     """With each value far outside its piece's range, such as a code 999, set to the median."""
     members = [rows for rows in members if rows.size >= 4]
     if not members:
@@ -137,25 +141,25 @@ def _tamed(values: Floats, members: list[Ints]) -> Floats:
     glances = (np.sort(values[rows[:_GLANCE]].T) for rows in members)
     quartiles = np.array([g[:, np.arange(1, 4) * g.shape[1] // 4 - [0, 0, 1]] for g in glances])
     ranges = quartiles[:, :, 2] - quartiles[:, :, 0]
-    reaches = _WILD_QUARTILE_RANGES * np.maximum(ranges, np.median(ranges, axis=0))
+    reaches = _OUTLIER_IQRS * np.maximum(ranges, np.median(ranges, axis=0))
     reaches[reaches == 0] = np.inf  # in a column that is mostly one value, the rest is the signal
-    tamed = values
+    imputed = values
     for rows, medians, reach in zip(members, quartiles[:, :, 1], reaches, strict=True):
-        wild = np.abs(values[rows] - medians) > reach
-        if wild.any():
-            tamed = values.copy() if tamed is values else tamed
-            tamed[rows] = np.where(wild, medians, values[rows])
-    return tamed
+        outlying = np.abs(values[rows] - medians) > reach
+        if outlying.any():
+            imputed = values.copy() if imputed is values else imputed
+            imputed[rows] = np.where(outlying, medians, values[rows])
+    return imputed
 
 
-def _scale(tamed: Floats, members: list[Ints]) -> Floats:
+def _scale(imputed: Floats, members: list[Ints]) -> Floats:
     """The standard deviation within pieces, or a sliver of the range where that is nothing."""
-    extent = np.ptp(tamed, axis=0)
+    extent = np.ptp(imputed, axis=0)
     extent[extent == 0] = 1.0
     squares, count = np.zeros(extent.size), 0
     for rows in members:
         if rows.size > 1:
-            block = tamed[rows]
+            block = imputed[rows]
             block -= block[0].copy()
             block /= extent  # so that no square overflows
             block -= block.mean(axis=0)

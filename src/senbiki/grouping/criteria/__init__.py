@@ -1,0 +1,1 @@
+"""Rivals of the valley test: the published indices, BIC, EIC, Wolfe's test and the gap."""

@@ -1,0 +1,1 @@
+"""Everything that counts neighbours, on plain arrays of points in a few dimensions."""
