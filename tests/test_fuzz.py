@@ -1,12 +1,15 @@
 """Whatever a formula, a table or saved weights hold, only a result or a DataError comes out.
 
-Set FUZZ to a number of runs for a longer search.
+Each test also has a floor of successes, well below what it reaches, so that refusing everything
+fails. Set FUZZ to a larger number of runs for a longer search.
 """
 
 import io
 import json
 import os
 import random
+import re
+from collections import Counter
 from contextlib import suppress
 
 import numpy as np
@@ -20,82 +23,13 @@ from senbiki.core.formula.parser import FUNCTIONS
 
 RUNS = int(os.environ.get("FUZZ", 150))
 
-WORDS = [
-    *[
-        "x",
-        "y",
-        "a",
-        "b",
-        "c",
-        "pi",
-        "e",
-        "0",
-        "1",
-        "2",
-        "1e308",
-        "1e999",
-        "1e-320",
-        ".5",
-        "(",
-        ")",
-        "+",
-        "-",
-        "*",
-        "/",
-        "^",
-        "**",
-        ",",
-        "`",
-        "=",
-        "²",
-        "_",
-        "温",
-        "[",
-        "]",
-        "np.",
-        "\x00",
-        "�",
-        "\\",
-    ],
-    *(f"{name}(" for name in FUNCTIONS),
-    " ",
-    "__import__('os')",
-]
-CELLS = [
-    *[
-        r"1",
-        r"-2.5",
-        r"1,5",
-        r"1.234,5",
-        r"1e400",
-        r"9007199254740993",
-        r"nan",
-        r"inf",
-        r"NA",
-        r"-",
-        r'""',
-        r'"',
-        r"#",
-        r"`",
-        r"sep=;",
-        r"Total",
-        r"(mm)",
-        r"a",
-        r"^a.*$",
-        r"*",
-        r"温度",
-        r"2024-01-31",
-        r"31/02/2024",
-        r"1:30",
-        r"99999999:00",
-        r"0001-01-01",
-        r"=1+1",
-        r"٣",
-        r"²",
-        r"True",
-    ],
-    *["", " ", "\n", "\r", "\t", ";", ",", "|", "\0", "\ufeff", "9" * 400],
-]
+_TOKENS = (
+    "x y a b c pi e 0 1 2 1e308 1e999 1e-320 .5 ( ) + - * / ^ ** , ` = ² _ 温 [ ] np. \0 \ufffd \\"
+)
+WORDS = [*_TOKENS.split(), *(f"{name}(" for name in FUNCTIONS), " ", "__import__('os')"]
+_ODD_CELLS = """1 -2.5 1,5 1.234,5 1e400 9007199254740993 nan inf NA - "" " # ` sep=; Total (mm) a ^a.*$ *
+温度 2024-01-31 31/02/2024 1:30 99999999:00 0001-01-01 =1+1 ٣ ² True"""
+CELLS = [*_ODD_CELLS.split(), "", " ", "\n", "\r", "\t", ";", ",", "|", "\0", "\ufeff", "9" * 400]
 ODD_VALUES = [
     None,
     True,
@@ -132,21 +66,20 @@ def grown(rng, depth):
     return f"({left} {name} {right})"
 
 
-@pytest.mark.parametrize("seed", range(RUNS // 10))
-def test_formulas(seed):
-    rng, table = random.Random(seed), {"x": np.arange(9.0), "y": np.sqrt(np.arange(9.0)) + 1}
-    line = sb.fit(data=table)
-    for _ in range(10):
-        text = (
-            "".join(rng.choices(WORDS, k=rng.randint(0, 9)))
-            if rng.random() < 0.5
-            else grown(rng, 3)
-        )
+def test_formulas():
+    table = {"x": np.arange(9.0), "y": np.sqrt(np.arange(9.0)) + 1}
+    line, successes = sb.fit(data=table), Counter()
+    for seed in range(RUNS):
+        rng = random.Random(seed)
+        text = "".join(rng.choices(WORDS, k=rng.randint(0, 9))) if seed % 2 else grown(rng, 3)
         for role in ("model", "y", "weights"):
             with suppress(sb.DataError):
                 shown(sb.fit(**{"x": "x", "y": "y", "data": table, role: text}))
+                successes[role] += 1
         with suppress(sb.DataError):
-            repr(line.derive(text.replace("x", "slope")))
+            repr(line.derive(re.sub(r"\bx\b", "slope", text)))
+            successes["derive"] += 1
+    assert all(successes[role] >= RUNS // 50 for role in ("model", "y", "weights", "derive"))
 
 
 def spoiled_table(rng):
@@ -184,34 +117,40 @@ def as_file(rng, rows, suffix):
     if suffix == "xlsx":
         frame.to_excel(file, header=False, index=False, engine="xlsxwriter")
     elif suffix == "npy":
-        np.save(file, frame.to_numpy(str))
+        np.save(file, np.rec.fromarrays(frame[1:].to_numpy(str).T, names=list("xyghijklmnopq")))
     else:
         frame[1:].rename(columns=dict(enumerate("xyghijklmnopq"))).to_parquet(file)
     return file.getvalue()
 
 
-@pytest.mark.parametrize("seed", range(RUNS))
-def test_tables(seed, tmp_path, streaming):
-    rng = random.Random(seed)
-    suffix = rng.choice(["csv"] * 6 + ["xlsx", "parquet", "npy"])
-    raw = as_file(rng, spoiled_table(rng), suffix)
-    path = tmp_path / f"table.{suffix}"
-    path.write_bytes(
-        spoiled_bytes(rng, raw) if rng.random() < (0.2 if suffix == "csv" else 0.5) else raw
-    )
-    if rng.random() < 0.3:
+VERBS = {
+    "fit": lambda t: sb.fit(y="y", data=t),
+    "levels": lambda t: sb.fit("g", "y", data=t),
+    "audit": lambda t: sb.audit(t, "g"),
+    "modes": lambda t: sb.modes("x", data=t),
+}
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize(("suffix", "share"), [("csv", 2), ("xlsx", 8), ("parquet", 8), ("npy", 8)])
+def test_tables(suffix, share, streamed, tmp_path, streaming):
+    path, files, successes = tmp_path / f"table.{suffix}", RUNS // share, Counter()
+    if streamed:
         streaming(stretch=40)
-    for verb in (
-        lambda t: sb.fit(y="y", data=t),
-        lambda t: sb.fit("g", "y", data=t),
-        lambda t: sb.audit(t, "g"),
-        lambda t: sb.modes("x", data=t),
-    ):
-        with suppress(sb.DataError):
-            shown(result := verb(table := sb.read(path)))
-            save_rows(
-                table, [result], None, tmp_path / f"out.{rng.choice(['csv', 'xlsx', 'parquet'])}"
-            )
+    for seed in range(files):
+        rng = random.Random(f"{suffix} {streamed} {seed}")
+        raw = as_file(rng, spoiled_table(rng), suffix)
+        path.write_bytes(spoiled_bytes(rng, raw) if rng.random() < 0.3 else raw)
+        for verb in VERBS.values():
+            with suppress(sb.DataError):
+                table = sb.read(path)
+                successes["read"] += 1
+                shown(result := verb(table))
+                out = tmp_path / f"out.{rng.choice(['csv', 'xlsx', 'parquet'])}"
+                save_rows(table, [result], None, out)
+                successes["saved"] += 1
+    calls = files * len(VERBS)
+    assert successes["read"] >= calls // 4 and successes["saved"] >= calls // 16
 
 
 def spoiled_json(rng, value):
@@ -227,16 +166,19 @@ def spoiled_json(rng, value):
     return copy
 
 
-@pytest.mark.parametrize("seed", range(RUNS // 10))
-def test_saved_weights(seed, tmp_path):
-    rng, path = random.Random(seed), tmp_path / "weights.json"
-    raw = (ROOT / "tests" / "data" / "weights-version-1.json").read_bytes()
-    columns = sb.load(ROOT / "tests" / "data" / "weights-version-1.json").indicators.values()
-    rows = {found.column: list(found.levels[:1]) for found in columns}
-    for _ in range(40):
+def test_saved_weights(tmp_path):
+    path, original = tmp_path / "weights.json", ROOT / "tests" / "data" / "weights-version-1.json"
+    raw, successes = original.read_bytes(), 0
+    rows = {
+        found["column"]: found["levels"][:1] for found in json.loads(raw)["indicators"].values()
+    }
+    for seed in range(4 * RUNS):
+        rng = random.Random(seed)
         spoiled = json.dumps(spoiled_json(rng, json.loads(raw))).encode()
         path.write_bytes(spoiled if rng.random() < 0.8 else spoiled_bytes(rng, raw))
         with suppress(sb.DataError):
             shown(loaded := sb.load(path))
             loaded.score(dict.fromkeys(loaded.names, (1.0,)) | rows)
             loaded.save(path)
+            successes += 1
+    assert successes >= RUNS // 4
