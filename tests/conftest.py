@@ -9,7 +9,8 @@ import pytest
 from hypothesis import settings
 
 from senbiki.cli.app import main
-from senbiki.tables.io import files, long_text, parquet
+from senbiki.tables.io import files, parquet
+from senbiki.tables.io.text import segments
 from senbiki.tables.passes import partitions
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -45,14 +46,14 @@ def banknotes():
 
 @pytest.fixture
 def streaming(monkeypatch):
-    """Call it, and from then on even a small file is streamed, in many parts."""
+    """Call it, and from then on even a small file is streamed, in many partitions."""
 
-    def start(stretch=50_000):
-        monkeypatch.setattr(partitions, "MOST_HELD", 0)
-        monkeypatch.setattr(files, "LONG_TEXT", 0)
-        monkeypatch.setattr(long_text, "STRETCH_BYTES", stretch)
-        monkeypatch.setattr(long_text, "_FOOTER_BYTES", stretch // 2)
-        monkeypatch.setattr(parquet, "_PART_BYTES", 100_000)
+    def start(segment=50_000):
+        monkeypatch.setattr(partitions, "MOST_BYTES_IN_MEMORY", 0)
+        monkeypatch.setattr(files, "LONG_TEXT_BYTES", 0)
+        monkeypatch.setattr(segments, "SEGMENT_BYTES", segment)
+        monkeypatch.setattr(segments, "_FOOTER_BYTES", segment // 2)
+        monkeypatch.setattr(parquet, "_FRAGMENT_BYTES", 100_000)
 
     return start
 

@@ -23,31 +23,14 @@ from senbiki.core.formula.parser import FUNCTIONS
 
 RUNS = int(os.environ.get("FUZZ", 150))
 
-_TOKENS = (
-    "x y a b c pi e 0 1 2 1e308 1e999 1e-320 .5 ( ) + - * / ^ ** , ` = ² _ 温 [ ] np. \0 \ufffd \\"
-)
+_TOKENS = """x y a b c pi e 0 1 2 1e308 1e999 1e-320 .5 ( ) + - * / ^ ** , ` = ² _ 温 [ ] np.
+\0 \ufffd \\"""
 WORDS = [*_TOKENS.split(), *(f"{name}(" for name in FUNCTIONS), " ", "__import__('os')"]
-_ODD_CELLS = """1 -2.5 1,5 1.234,5 1e400 9007199254740993 nan inf NA - "" " # ` sep=; Total (mm) a ^a.*$ *
-温度 2024-01-31 31/02/2024 1:30 99999999:00 0001-01-01 =1+1 ٣ ² True"""
+_ODD_CELLS = """1 -2.5 1,5 1.234,5 1e400 9007199254740993 nan inf NA - "" " # ` sep=; Total (mm)
+a ^a.*$ * 温度 2024-01-31 31/02/2024 1:30 99999999:00 0001-01-01 =1+1 ٣ ² True"""
 CELLS = [*_ODD_CELLS.split(), "", " ", "\n", "\r", "\t", ";", ",", "|", "\0", "\ufeff", "9" * 400]
-ODD_VALUES = [
-    None,
-    True,
-    -1,
-    0,
-    2,
-    1e308,
-    10**400,
-    "",
-    "a",
-    [],
-    {},
-    [[]],
-    [1],
-    ["a"],
-    {"a": 1},
-    [None],
-]
+_ODD_NUMBERS = [-1, 0, 2, 1e308, 10**400]
+ODD_VALUES = [None, True, *_ODD_NUMBERS, "", "a", [], {}, [[]], [1], ["a"], {"a": 1}, [None]]
 
 
 def shown(result):
@@ -136,7 +119,7 @@ VERBS = {
 def test_tables(suffix, share, streamed, tmp_path, streaming):
     path, files, successes = tmp_path / f"table.{suffix}", RUNS // share, Counter()
     if streamed:
-        streaming(stretch=40)
+        streaming(segment=40)
     for seed in range(files):
         rng = random.Random(f"{suffix} {streamed} {seed}")
         raw = as_file(rng, spoiled_table(rng), suffix)

@@ -1,22 +1,20 @@
-"""From what the user passed (names, arrays, frames, paths) to checked data."""
+"""Resolving what the user passed (names, arrays, frames, paths) to columns of one table."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
-from senbiki.tables.added_columns import with_beside
+from senbiki.tables.added_columns import with_arrays
 from senbiki.tables.io.sources import open_table
-from senbiki.tables.parse.cells import as_cells, is_frame, is_lazy, require_equal_lengths
+from senbiki.tables.parse.cells import is_frame, is_lazy
 from senbiki.tables.parse.columns import kind_of, parsed
 from senbiki.tables.passes.loading import each_block, loaded
 from senbiki.tables.passes.partitions import Request
-from senbiki.tables.select import numbers_the_rows, numeric_columns
+from senbiki.tables.select import is_row_counter, numeric_columns
 from senbiki.tables.table import Table, comma_separated
 from senbiki.tables.validate import Data, validate
 
@@ -24,7 +22,7 @@ Names = str | Iterable[str] | None
 
 
 def with_arguments(data: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, str]]:
-    """A table that holds every given argument, and the column that plays each one's role."""
+    """Return a table that holds every given argument, and the column that plays each role."""
     table = Table({}) if data is None else open_table(data)
     roles: dict[str, str] = {}
     extra: dict[str, Any] = {}
@@ -44,23 +42,16 @@ def with_arguments(data: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str
     if not extra:
         return table, roles
     if data is None and (lazy := next(filter(is_lazy, extra.values()), None)) is not None:
-        from senbiki.tables.io.dask_collections import frame_for
+        from senbiki.tables.io.dask_collections import empty_table_like
 
-        table = frame_for(lazy)
-    if table.parts:
-        return with_beside(table, extra), roles
-    columns = {name: as_cells(values, name) for name, values in extra.items()}
-    lengths = {name: len(table) for name in islice(table.columns, 1)}
-    require_equal_lengths(lengths | {name: len(cells) for name, cells in columns.items()})
-    if data is None:
-        return Table(columns), roles
-    return replace(table, columns=table.columns | columns), roles
+        table = empty_table_like(lazy)
+    return with_arrays(table, extra), roles
 
 
 def candidates(
     table: Table, taken: Iterable[str], columns: Names, ignore: Names, dates: bool = False
 ) -> tuple[list[str], dict[str, str]]:
-    """The columns to use where no role names them, and why each other is left out."""
+    """Return the columns to use where no role names them, and why each other is left out."""
     ignored = _find_all(table, ignore)
     skipped = {*taken, *ignored}
     if columns is None:
@@ -73,16 +64,13 @@ def candidates(
 
 
 def _find_all(table: Table, names: Names) -> list[str]:
-    return [] if names is None else list(dict.fromkeys(map(table.find, _several(table, names))))
-
-
-def _several(table: Table, names: str | Iterable[str]) -> Iterable[str]:
-    if not isinstance(names, str):
-        return names
-    return [names] if names in table.columns else comma_separated(names)
+    if isinstance(names, str):
+        names = [names] if names in table.columns else comma_separated(names)
+    return [] if names is None else list(dict.fromkeys(map(table.find, names)))
 
 
 def one_column(x: Any, data: Any, columns: Names = None, ignore: Names = None) -> Data:
+    """Return the validated data of a verb that takes a single column."""
     if data is None and is_frame(x):
         x, data = None, x
     if x is None and data is None:
@@ -100,6 +88,7 @@ def one_column(x: Any, data: Any, columns: Names = None, ignore: Names = None) -
 
 
 def copies_of(table: Table, by: str) -> list[str]:
+    """Return the other columns that hold the same numbers as `by`."""
     if kind_of(table.columns[by]) != "number" or not isinstance(table.columns[by], np.ndarray):
         return []
 
@@ -117,9 +106,10 @@ def copies_of(table: Table, by: str) -> list[str]:
 def features_of(
     table: Table, taken: Iterable[str], columns: Names, ignore: Names
 ) -> tuple[list[str], dict[str, str]]:
+    """Return the `candidates` less any row counters, and insist that one is left."""
     names, left_out = candidates(table, taken, columns, ignore)
     if columns is None:
-        counters = [name for name in names if numbers_the_rows(table, name)]
+        counters = [name for name in names if is_row_counter(table, name)]
         if len(counters) < len(names):
             left_out |= dict.fromkeys(counters, "numbers the rows")
             names = [name for name in names if name not in left_out]

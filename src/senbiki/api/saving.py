@@ -8,12 +8,12 @@ import numpy as np
 from senbiki.core.atomic_write import atomic_write
 from senbiki.core.errors import DataError
 from senbiki.core.results.base import Result
-from senbiki.tables.io.write import write_rows
+from senbiki.tables.io.export import write_rows
 from senbiki.tables.table import Table, distinct_names
 
 
 def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Path) -> None:
-    """`key` names the first new column."""
+    """Write the table with each result's per-row columns, of which `key` names the first."""
     added = {name: values for result in results for name, values in result._per_row().items()}
     if not added:
         raise DataError("This result says nothing of single rows. Leave --out out.")
@@ -34,5 +34,5 @@ def save_rows(table: Table, results: Sequence[Result], key: str | None, path: Pa
     for result in results:
         if isinstance(audit := getattr(result, "groups", result), Audit):
             annotate(table.cells, names[0], audit)
-    with atomic_write(path) as draft:
-        write_h5ad(table.cells, names[0], draft)
+    with atomic_write(path) as temporary:
+        write_h5ad(table.cells, names[0], temporary)

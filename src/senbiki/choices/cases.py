@@ -8,7 +8,7 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted
-from senbiki.tables.parse.spellings import NO_LABEL
+from senbiki.tables.spellings import NO_LABEL
 from senbiki.tables.table import Cells
 
 

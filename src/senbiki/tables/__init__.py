@@ -1,1 +1,1 @@
-"""Files and frames in; named chunks of arrays out."""
+"""Turning files and frames into validated columns of floats that are read in chunks."""

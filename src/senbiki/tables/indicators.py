@@ -1,4 +1,4 @@
-"""A text column as columns of 0 and 1."""
+"""Dummy coding: a text column as indicator columns of 0 and 1."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,12 +11,7 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.tables.added_columns import with_columns
 from senbiki.tables.parse.columns import kind_of
-from senbiki.tables.parse.labels import (
-    MISSING,
-    MOST_KEYS,
-    Codebook,
-    as_keys,
-)
+from senbiki.tables.parse.labels import MISSING, MOST_KEYS, Codebook, as_keys
 from senbiki.tables.passes.loading import keys_in
 from senbiki.tables.table import Table
 
@@ -25,7 +20,7 @@ _MOST_LEVELS = 2000
 
 @dataclass(frozen=True)
 class Indicator:
-    """Whether each row of `column` has this `level`; it can be asked of new rows too."""
+    """Computes, for new rows, whether `column` has this `level`."""
 
     column: str
     levels: tuple[Any, ...]
@@ -39,15 +34,15 @@ class Indicator:
                 f"It knows {quoted(self.levels)}."
             )
         code = labels.names.index(self.level) if self.level in labels.names else -1
-        return _where(labels.codes, code)
+        return _is_level(labels.codes, code)
 
 
 def with_indicators(
     table: Table, names: list[str], intercept: bool
 ) -> tuple[Table, list[str], dict[str, Indicator]]:
-    """Each text column becomes a column of 0 and 1 for every level but the first in sort order."""
+    """Replace each text column by an indicator for every level but the first in sort order."""
     terms: list[str] = []
-    readers: dict[str, Indicator] = {}
+    indicators: dict[str, Indicator] = {}
     for name in names:
         if isinstance(table.columns[name], np.ndarray) or kind_of(table.columns[name]) != "text":
             terms.append(name)
@@ -60,10 +55,9 @@ def with_indicators(
                 f"{table.height:,} rows, which makes no useful indicators. Leave it out."
             )
         # With no intercept, the first text column needs no reference: its levels stand in for one.
-        reference = intercept or bool(readers)
-        notes = [
-            f"{name!r} became indicators, with {levels[0]!r} as the reference level."
-        ] * reference
+        reference = intercept or bool(indicators)
+        note = f"{name!r} became indicators, with {levels[0]!r} as the reference level."
+        notes = [note] if reference else []
         notes += [
             f"{quoted(alike)} in {name!r} count as different levels."
             for alike in labels.lookalikes()
@@ -71,16 +65,16 @@ def with_indicators(
         table = replace(table, notes=(*table.notes, *notes))
         made = {table.unused(f"{name}[{level}]"): level for level in levels[reference:]}
         codes = [labels.names.index(level) for level in made.values()]
-        table = with_columns(table, list(made), [name], partial(_indicators, codebook, codes))
+        table = with_columns(table, list(made), [name], partial(_encode, codebook, codes))
         terms += made
-        readers |= {term: Indicator(name, levels, level) for term, level in made.items()}
-    return table, terms, readers
+        indicators |= {term: Indicator(name, levels, level) for term, level in made.items()}
+    return table, terms, indicators
 
 
-def _indicators(codebook: Codebook, levels: list[int], table: Table) -> list[Floats]:
+def _encode(codebook: Codebook, levels: list[int], table: Table) -> list[Floats]:
     codes = codebook(table)
-    return [_where(codes, level) for level in levels]
+    return [_is_level(codes, level) for level in levels]
 
 
-def _where(codes: Ints, level: int) -> Floats:
+def _is_level(codes: Ints, level: int) -> Floats:
     return np.where(codes == MISSING, np.nan, codes == level)

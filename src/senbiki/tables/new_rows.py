@@ -1,4 +1,4 @@
-"""New rows, put as the fitted ones were."""
+"""Transforming new rows in the way that the fitted rows were transformed."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,7 +18,7 @@ from senbiki.tables.table import Table
 def transform_rows(
     x: Any, axes: tuple[Axis, ...], readers: Mapping[str, Indicator]
 ) -> tuple[Floats, tuple[int, ...]]:
-    """A row for each of `axes`, and the shape that the answer should have."""
+    """Return an array with a row for each of `axes`, and the shape that a prediction has."""
     names, named = [axis.name for axis in axes], is_frame(x) and not isinstance(x, str)
     single = not named and np.ndim(x) < min(len(axes), 2)
     if named or len(axes) > 1:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.results.base import Inputs
-from senbiki.tables.parse.columns import Axis, axis_for, landmarks, parsed
+from senbiki.tables.parse.columns import Axis, axis_for, extreme_values, parsed
 from senbiki.tables.parse.labels import (
     MISSING,
     MOST_GROUPS,
@@ -23,8 +23,8 @@ from senbiki.tables.parse.labels import (
 )
 from senbiki.tables.passes.chunks import preview_rows
 from senbiki.tables.passes.loading import loaded
-from senbiki.tables.passes.partitions import Request, merged
-from senbiki.tables.passes.stream import Reader, Stream
+from senbiki.tables.passes.partitions import PartitionedTable, Request, merged
+from senbiki.tables.passes.stream import BlockReader, Stream
 from senbiki.tables.table import Table
 from senbiki.tables.validate import Data, largest_in, no_complete_row, notes_on, unit_for, validate
 
@@ -61,7 +61,7 @@ class _Found:
             self.rows + other.rows,
             self.complete + other.complete,
             np.array([low.min(axis=0), high.max(axis=0)]),
-            {j: landmarks(np.r_[self.marks[j], other.marks[j]]) for j in both},
+            {j: extreme_values(np.r_[self.marks[j], other.marks[j]]) for j in both},
             self.missing + other.missing,
             labels,
             np.r_[self.dropped, other.dropped[:room] + self.rows] if room else self.dropped,
@@ -79,7 +79,9 @@ def validate_or_stream(
     matrix: NDArray[Any] | None = None,
 ) -> Data:
     """`by` names the column of labels."""
-    if table.parts and not table.parts.fits_in_memory(len(names) + (by is not None)):
+    if isinstance(table, PartitionedTable) and not table.partitions.fits_in_memory(
+        len(names) + (by is not None)
+    ):
         return _survey(table, names, by, left_out or {})
     table = loaded(table, names, by)
     labels = None if by is None else as_labels(table.columns[by], by)
@@ -87,10 +89,9 @@ def validate_or_stream(
 
 
 def _survey(
-    table: Table, names: Sequence[str], by: str | None, left_out: Mapping[str, str]
+    table: PartitionedTable, names: Sequence[str], by: str | None, left_out: Mapping[str, str]
 ) -> Data:
-    parts = table.parts
-    assert parts is not None
+    parts = table.partitions
     places = preview_rows(sum(parts.lengths), len(names))
     look = partial(_look, names, by, places)
 
@@ -122,11 +123,11 @@ def _survey(
         codebook = Codebook(by, dict(zip(found.labels, labels.codes.tolist(), strict=True)))
         counts = np.zeros(len(labels.names) + 1, dtype=np.int64)
         np.add.at(counts, labels.codes[sizes > 0] + 1, sizes[sizes > 0])
-    gappy = tuple(j for j, name in enumerate(names) if name in missing)
+    nullable = tuple(j for j, name in enumerate(names) if name in missing)
     as_foreseen = before[:, 1].tolist() == parts.starts and found.complete == found.rows
     stream = Stream(
         replace(parts, lengths=tuple(np.diff(before[:, 0]).tolist()), exact=True),
-        Reader(axes, gappy, codebook, before, len(axes)),
+        BlockReader(axes, nullable, codebook, before, len(axes)),
         found.extents,
         counts,
         _placed(axes, [found.first]),
@@ -177,7 +178,7 @@ def _look(names: Sequence[str], by: str | None, places: Ints, block: Table) -> _
         len(block),
         complete.size,
         extents,
-        {j: landmarks(c) for j, c in enumerate(cells) if c.dtype.kind != "f"},
+        {j: extreme_values(c) for j, c in enumerate(cells) if c.dtype.kind != "f"},
         Counter({name: int(gap.sum()) for name, gap in gaps.items()}),
         labels,
         np.flatnonzero(incomplete)[:MOST_DROPPED_LISTED],

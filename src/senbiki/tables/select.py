@@ -22,30 +22,31 @@ _REASONS = {"text": "text", "date": "dates", "empty": "empty"}
 def numeric_columns(
     table: Table, taken: Collection[str], dates: bool = False
 ) -> tuple[list[str], dict[str, str]]:
-    """The columns of numbers that are not `taken`, and why each other was left out."""
+    """Return the columns of numbers that are not `taken`, and why each other was left out."""
     free = [name for name in table.columns if name not in taken]
     require_few_columns(len(free))
     kinds = {name: kind_of(table.columns[name]) for name in free}
-    if table.parts and (empty := tuple(name for name in kinds if kinds[name] == "empty")):
-        blocks = table.parts.each_block(
-            Request(empty), lambda block: {name: kind_of(block.columns[name]) for name in empty}
-        )
-        for found in blocks:
+    if empty := tuple(name for name in kinds if kinds[name] == "empty"):  # so far, at least
+
+        def kinds_in(block: Table) -> dict[str, str]:
+            return {name: kind_of(block.columns[name]) for name in empty}
+
+        for found in each_block(table, Request(empty), kinds_in):
             kinds |= {name: kind for name, kind in found.items() if kinds[name] == "empty"}
     wanted = ("number", "date") if dates else ("number",)
     left_out = {name: _REASONS[kind] for name, kind in kinds.items() if kind not in wanted}
     return [name for name in kinds if name not in left_out], left_out
 
 
-def numbers_the_rows(table: Table, name: str) -> bool:
-    """Distinct whole numbers that run without gaps, or that are named like an identifier.
+def is_row_counter(table: Table, name: str) -> bool:
+    """Say whether a column holds distinct integers that are consecutive or named like an ID.
 
-    In a table in parts, they count as distinct if they are so in each block and have room to be.
+    In a partitioned table they count as distinct if they are so in each block, and their range is
+    wide enough for them all.
     """
     cells = table.columns[name][:50]
-    head = Table(
-        {name: cells}, decimal=None if isinstance(cells, np.ndarray) else table.decimal_mark
-    )
+    mark = None if isinstance(cells, np.ndarray) else table.decimal_mark
+    head = Table({name: cells}, decimal=mark)
     span = partial(_span_if_distinct, name)
     if span(head) is None:  # the head settles most columns at once
         return False
@@ -62,7 +63,7 @@ def numbers_the_rows(table: Table, name: str) -> bool:
 
 
 def _span_if_distinct(name: str, table: Table) -> list[tuple[int, int, int]] | None:
-    """How many whole numbers there are, the least and the greatest; nothing if there are none."""
+    """Return [(count, least, greatest)], [] for no values, or None unless distinct integers."""
     try:
         values = np.sort(np.ma.compressed(np.ma.masked_invalid(parsed(table, name))))
     except DataError:

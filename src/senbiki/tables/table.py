@@ -16,16 +16,14 @@ from senbiki.core.phrases import quoted
 if TYPE_CHECKING:
     import polars as pl
 
-    from senbiki.tables.passes.partitions import Parts
-
 MOST_COLUMNS = 20_000
 
 # Text stays a polars series until a verb says whether it wants numbers or labels.
 Cells: TypeAlias = "NDArray[Any] | pl.Series"
 
 
-class Columns(UserDict[str, Any]):
-    """A column that is given as a `partial` is made when it is first asked for."""
+class LazyColumns(UserDict[str, Any]):
+    """Columns by name. One that is given as a `partial` is computed on first access."""
 
     def __getitem__(self, name: str) -> Cells:
         if isinstance(cells := self.data[name], partial):
@@ -35,14 +33,15 @@ class Columns(UserDict[str, Any]):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of equal length. `decimal` and `dates` settle spellings that read two ways.
+    """Named columns of equal length, not yet parsed.
 
-    A table that lies in `parts` holds only its first rows. A block of one knows its `start`
-    among the rows, and the decimal `mark` that the first rows proved. `cells` is the AnnData
-    whose annotations these are, if any.
+    `decimal` and `dates` are the user's options for text that reads two ways. `lines` holds each
+    row's line in the file, and `original` its untouched cells, for writing them back. A block of a
+    longer table has the position of its first row as `start`, and the whole table's
+    `inferred_mark`. `cells` is the AnnData whose annotations these are, if any.
     """
 
-    columns: dict[str, Cells] | Columns = field(repr=False)
+    columns: dict[str, Cells] | LazyColumns = field(repr=False)
     source: str = "the data"
     notes: tuple[str, ...] = ()
     separator: str | None = None
@@ -50,9 +49,8 @@ class Table:
     dates: str | None = None
     lines: NDArray[Any] | None = field(default=None, repr=False)
     original: "pl.DataFrame | None" = field(default=None, repr=False)
-    parts: "Parts | None" = field(default=None, repr=False)
     start: int = 0
-    mark: str | None = None
+    inferred_mark: str | None = None
     from_text: bool = False
     encoding: str = "utf-8"
     cells: Any = field(default=None, repr=False)
@@ -62,8 +60,8 @@ class Table:
 
     @property
     def height(self) -> int:
-        """About how many rows there are in all."""
-        return sum(self.parts.lengths) if self.parts else len(self)
+        """The number of rows in all, including any that are not in memory."""
+        return len(self)
 
     def unused(self, name: str) -> str:
         while name in self.columns:
@@ -71,7 +69,7 @@ class Table:
         return name
 
     def find(self, wanted: object) -> str:
-        """The column that a user means, whatever its letter case."""
+        """Return the column that a user means, whatever its letter case."""
         name = str(wanted)
         if name in self.columns:
             return name
@@ -90,7 +88,7 @@ class Table:
         )
 
     def locate(self, row: int) -> str:
-        """A row as its owner would look it up."""
+        """Describe a row as its owner would look it up, for an error message."""
         if self.lines is None or row >= len(self):
             return f"row {self.start + row} (counting from 0)"
         if self.start:
@@ -100,9 +98,9 @@ class Table:
     @cached_property
     def decimal_mark(self) -> str | None:
         """The mark that the user named or that the table's own cells prove, if any."""
-        from senbiki.tables.parse.numerals import proven_mark
+        from senbiki.tables.decimal_mark import infer_mark
 
-        return self.decimal or self.mark or proven_mark(self.columns.values())
+        return self.decimal or self.inferred_mark or infer_mark(self.columns.values())
 
 
 def folded(text: str) -> str:
@@ -123,6 +121,15 @@ def distinct_names(names: list[str]) -> list[str]:
     return list(result)
 
 
+def numbered_names(count: int) -> list[str]:
+    return [f"x{j + 1}" for j in range(count)]
+
+
+def require_rows(count: int, source: str) -> None:
+    if not count:
+        raise DataError(f"There are no rows in {source}. Give some data.")
+
+
 def require_few_columns(count: int) -> None:
     if count > MOST_COLUMNS:
         raise DataError(
@@ -132,5 +139,5 @@ def require_few_columns(count: int) -> None:
 
 
 def comma_separated(names: str) -> list[str]:
-    """The names in "A,B"; one that holds a comma goes in double quotes."""
+    """Split "A,B" into names; one that holds a comma goes in double quotes."""
     return next(csv.reader([" ".join(names.splitlines())], skipinitialspace=True), [])

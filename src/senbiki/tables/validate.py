@@ -88,7 +88,7 @@ def validate(
     source = (
         Source(values, codes, usable)
         if matrix is None
-        else Source(matrix, codes, usable, beside=values)
+        else Source(matrix, codes, usable, appended=values)
     )
     missing = {name: int(gap.sum()) for name, gap in gaps.items()}
     notes = (*table.notes, *notes_on(axes))

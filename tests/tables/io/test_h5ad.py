@@ -130,7 +130,7 @@ def test_a_boundary_between_batches_is_confounded(rng, tmp_path, streaming):
 
     frame = pl.DataFrame(X).with_columns(g=kind + 2 * batch, run=np.array(["01", "02"])[batch])
     frame.write_csv(tmp_path / "t.csv")
-    streaming(stretch=20_000)
+    streaming(segment=20_000)
     streamed = sb.audit(tmp_path / "t.csv", "g", batch="run")
     assert [p.batch_pvalue for p in streamed.pairs] == approx([p.batch_pvalue for p in audit.pairs])
 

@@ -106,7 +106,7 @@ def test_every_verb_agrees_with_memory(frame, kind, tmp_path, streaming, monkeyp
     path = write(frame, kind, tmp_path)
     streaming()
     table = sb.read(path)
-    assert len(table.parts.lengths) > 3
+    assert len(table.partitions.lengths) > 3
     for name, verb in verbs.items():
         got, wanted = verb(table), verb(frame)
         streamed = all(isinstance(values, Deferred) for values in got._per_row().values())
@@ -158,7 +158,7 @@ def test_medians_are_exact_though_few_values_can_be_kept(rng, tmp_path, streamin
 
 
 def test_only_the_columns_used_count_towards_streaming(frame, tmp_path, monkeypatch):
-    monkeypatch.setattr("senbiki.tables.passes.partitions.MOST_HELD", 8 * ROWS * 3)
+    monkeypatch.setattr("senbiki.tables.passes.partitions.MOST_BYTES_IN_MEMORY", 8 * ROWS * 3)
     path = write(frame, "parquet", tmp_path)
     assert isinstance(sb.fit("a", "y", data=path).row_residuals, np.ndarray)
     assert isinstance(sb.fit(["a", "b", "c"], "y", data=path).row_residuals, Deferred)

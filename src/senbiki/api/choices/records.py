@@ -16,8 +16,8 @@ from senbiki.tables.indicators import Indicator, with_indicators
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.parse.cells import as_matrix, is_frame
 from senbiki.tables.parse.columns import Axis, kind_of, parsed
-from senbiki.tables.parse.spellings import NO_LABEL
 from senbiki.tables.passes.loading import loaded
+from senbiki.tables.spellings import NO_LABEL
 from senbiki.tables.table import Table
 
 MOST_SPARSE_FEATURES = 50_000_000

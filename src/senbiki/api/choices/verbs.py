@@ -16,7 +16,7 @@ from senbiki.core.arrays import frozen
 from senbiki.core.counter_rng import LARGEST_SEED
 from senbiki.core.errors import DataError, require_choice, require_whole
 from senbiki.core.threads import serial_blas
-from senbiki.tables.passes.chunks import spread_out
+from senbiki.tables.passes.chunks import expand_rows
 
 _FEW_SUBJECTS = 30
 
@@ -89,7 +89,7 @@ def learn(
         seed=seed,
         indicators=records.indicators,
         fitted={
-            "score": spread_out(scores + records.base_scores(weights), *places),
-            "probability": spread_out(chances(scores, menu.ends), *places),
+            "score": expand_rows(scores + records.base_scores(weights), *places),
+            "probability": expand_rows(chances(scores, menu.ends), *places),
         },
     )

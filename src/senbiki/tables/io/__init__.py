@@ -1,1 +1,1 @@
-"""Reading and writing, with one file for each format or kind of source."""
+"""Reading and writing tables, with one file for each format or kind of source."""

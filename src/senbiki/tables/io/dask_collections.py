@@ -1,4 +1,4 @@
-"""Dask arrays, frames and series as a table in parts."""
+"""Dask arrays, frames and series as a partitioned table."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -8,95 +8,96 @@ import dask
 import numpy as np
 
 from senbiki.core.errors import DataError
-from senbiki.tables.io.sources import as_table
+from senbiki.tables.io.frames import from_memory
 from senbiki.tables.parse.cells import as_cells, is_frame, require_equal_lengths
-from senbiki.tables.passes.chunks import rows_in_a_chunk
-from senbiki.tables.passes.partitions import Parts, Request
+from senbiki.tables.passes.chunks import rows_per_chunk
+from senbiki.tables.passes.partitions import PartitionedTable, Partitions, Request
 from senbiki.tables.passes.workers import on_dask
-from senbiki.tables.table import Cells, Table
+from senbiki.tables.table import Cells, Table, require_rows
 
 _HEAD_ROWS = 10_000
 # Dask would otherwise join a frame's partitions, the more so the fewer the columns that are read.
 _AS_PARTITIONED = {"optimization.tune.active": False}
 
-# The delayed partitions, with at least these columns.
-Pieces = Callable[[Sequence[str] | None], Any]
+# Returns the delayed partitions, with at least the named columns.
+Delayed = Callable[[Sequence[str] | None], Any]
 
 
-def table_of(collection: Any) -> Table:
-    """Of a Dask frame or array."""
-    pieces, lengths = (_of_frame if is_frame(collection) else _of_array)(collection)
+def from_dask(collection: Any) -> Table:
+    """Open a Dask frame or array, of which only the first rows are computed."""
+    delayed, lengths = (_of_frame if is_frame(collection) else _of_array)(collection)
 
-    def open_parts(request: Request) -> list[Any]:
-        return [dask.delayed(partial)(_blocks, piece) for piece in pieces(request.names)]
+    def open_partitions(request: Request) -> list[Any]:
+        return [dask.delayed(partial)(_blocks, partition) for partition in delayed(request.names)]
 
-    parts = _parts(open_parts, lengths)
-    head = dask.delayed(_head)(pieces(None)[np.flatnonzero(lengths)[0]]).compute()
-    return Table(as_table(head).columns, parts=parts)
-
-
-def _parts(open_parts: Callable[[Request], list[Any]], lengths: Sequence[int]) -> Parts:
-    if not sum(lengths):
-        raise DataError("There are no rows in the data. Give some data.")
-    return Parts(open_parts, tuple(map(int, lengths)), True, on_dask)
+    partitions = _partitions(open_partitions, lengths)
+    head = dask.delayed(_head)(delayed(None)[np.flatnonzero(lengths)[0]]).compute()
+    return PartitionedTable(from_memory(head).columns, partitions=partitions)
 
 
-def _of_frame(frame: Any) -> tuple[Pieces, Sequence[int]]:
+def _partitions(opener: Callable[[Request], list[Any]], lengths: Sequence[int]) -> Partitions:
+    require_rows(sum(lengths), "the data")
+    return Partitions(opener, tuple(map(int, lengths)), True, on_dask)
+
+
+def _of_frame(frame: Any) -> tuple[Delayed, Sequence[int]]:
     own = {str(name): name for name in frame.columns}
 
-    def cut(columns: Any) -> Any:
+    def to_delayed(columns: Any) -> Any:
         with dask.config.set(_AS_PARTITIONED):
             return columns.to_delayed()
 
-    whole = cut(frame)
+    whole = to_delayed(frame)
 
-    def pieces(names: Sequence[str] | None) -> Any:
-        narrow = cut(frame[[own[name] for name in names]]) if names else whole
+    def delayed(names: Sequence[str] | None) -> Any:
+        narrow = to_delayed(frame[[own[name] for name in names]]) if names else whole
         return narrow if len(narrow) == len(whole) else whole
 
-    return pieces, dask.compute(*map(dask.delayed(len), pieces(list(own)[:1])))
+    return delayed, dask.compute(*map(dask.delayed(len), delayed(list(own)[:1])))
 
 
-def _of_array(array: Any) -> tuple[Pieces, Sequence[int]]:
-    array = _sized(array)
+def _of_array(array: Any) -> tuple[Delayed, Sequence[int]]:
+    array = _with_known_chunks(array)
     if array.ndim not in (1, 2):
         raise DataError(f"The data have shape {array.shape}. Give a table of rows by columns.")
     array = array[:, None] if array.ndim == 1 else array.rechunk({1: -1})
     return lambda _: array.to_delayed().ravel(), array.chunks[0]
 
 
-def frame_for(column: Any) -> Table:
-    """A table with no columns yet, in the parts that this Dask column has."""
-    lengths = _sized(column).chunks[0]
-    return Table({}, parts=_parts(lambda _: [partial(_bare, rows) for rows in lengths], lengths))
+def empty_table_like(column: Any) -> Table:
+    """Return a table with no columns yet, partitioned as this Dask column is."""
+    lengths = _with_known_chunks(column).chunks[0]
+    partitions = _partitions(lambda _: [partial(_placeholder, rows) for rows in lengths], lengths)
+    return PartitionedTable({}, partitions=partitions)
 
 
-def _head(piece: Any) -> Any:
-    return getattr(piece, "iloc", piece)[:_HEAD_ROWS]
+def _head(partition: Any) -> Any:
+    return getattr(partition, "iloc", partition)[:_HEAD_ROWS]
 
 
-def _blocks(piece: Any) -> Iterator[Table]:
-    step = rows_in_a_chunk(piece.shape[1])
-    for start in range(0, len(piece), step):
-        rows = getattr(piece, "iloc", piece)[start : start + step]
-        yield as_table(np.asfortranarray(rows) if type(rows) is np.ndarray else rows)
+def _blocks(partition: Any) -> Iterator[Table]:
+    step = rows_per_chunk(partition.shape[1])
+    for start in range(0, len(partition), step):
+        rows = getattr(partition, "iloc", partition)[start : start + step]
+        yield from_memory(np.asfortranarray(rows) if type(rows) is np.ndarray else rows)
 
 
-def _bare(rows: int) -> Iterator[Table]:
+def _placeholder(rows: int) -> Iterator[Table]:
     yield Table({"": np.empty(rows, dtype=bool)})
 
 
-def _sized(values: Any) -> Any:
-    """A Dask array whose chunks are of known size."""
+def _with_known_chunks(values: Any) -> Any:
     if hasattr(values, "to_dask_array"):
         with dask.config.set(_AS_PARTITIONED):
             return values.to_dask_array(lengths=True)
     return values.copy().compute_chunk_sizes() if np.isnan(values.shape).any() else values
 
 
-def cut_to(values: Any, name: str, lengths: Sequence[int], head: int) -> tuple[list[Any], Cells]:
-    """A column as a piece for each part; and its first `head` cells, or at least a few."""
-    values = _sized(values)
+def split_column(
+    values: Any, name: str, lengths: Sequence[int], head: int
+) -> tuple[list[Any], Cells]:
+    """Return a column split to these `lengths`, and its first `head` cells (or some, if 0)."""
+    values = _with_known_chunks(values)
     require_equal_lengths({"the table": sum(lengths), name: len(values)})
-    pieces = values.rechunk((tuple(lengths), *values.shape[1:])).to_delayed().ravel()
-    return list(pieces), as_cells(values[: head or _HEAD_ROWS], name)
+    delayed = values.rechunk((tuple(lengths), *values.shape[1:])).to_delayed().ravel()
+    return list(delayed), as_cells(values[: head or _HEAD_ROWS], name)

@@ -1,4 +1,4 @@
-"""Several files, or the portions of one, as a single table in parts."""
+"""A multi-file data set: the fragments of one or more files as a single partitioned table."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,14 +12,22 @@ import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
-from senbiki.tables.passes.partitions import Part, Parts, Portion, Request
-from senbiki.tables.table import Table, folded
+from senbiki.tables.passes.partitions import (
+    Partition,
+    PartitionedTable,
+    Partitions,
+    Request,
+    table_fields,
+)
+from senbiki.tables.passes.workers import runner_on
+from senbiki.tables.table import Table, folded, require_rows
 
 _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 
 
 @contextmanager
 def reading(file: Path) -> Iterator[None]:
+    """Turn the system's errors about `file` into a DataError."""
     try:
         yield
     except FileNotFoundError:
@@ -29,93 +37,102 @@ def reading(file: Path) -> Iterator[None]:
         raise DataError(f"Cannot read {str(file)!r}: {cause}. Give a file of data.") from error
 
 
-@dataclass(frozen=True, slots=True)
-class _Member:
-    """One portion of a file. `keys` are the columns that its folders' names give: year=2024.
+def file_stamp(file: Path) -> tuple[int, int]:
+    """Return a file's size and modification time, which show whether it has changed."""
+    with reading(file):
+        status = file.stat()
+    return status.st_size, status.st_mtime_ns
 
-    `spelled` maps the table's names to the file's own.
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """The rows of a file that make one partition. Their count is an estimate unless `exact`."""
+
+    blocks: Callable[[Request], Iterator[Table]]
+    names: list[str]
+    rows: int
+    exact: bool
+
+
+@dataclass(frozen=True, slots=True)
+class _AlignedFragment:
+    """A fragment whose columns are read under the data set's names, and with its `options`.
+
+    `spelled` maps those names to the file's own. `keys` are the columns that its folders' names
+    give, as in Hive's year=2024.
     """
 
     file: Path
-    portion: Portion
+    fragment: Fragment
     keys: dict[str, str | None]
     spelled: dict[str, str]
+    options: dict[str, Any]
 
     def blocks(self, request: Request) -> Iterator[Table]:
-        spelled = self.spelled
+        spelled, everything = self.spelled, request.names is None
         names = [*spelled, *self.keys] if request.names is None else request.names
-        own = (
-            None
-            if request.names is None
-            else tuple(spelled[name] for name in names if name in spelled)
-        )
+        own = tuple(spelled[name] for name in names if name in spelled)
         numbers = frozenset(spelled[name] for name in request.numbers if name in spelled)
         with reading(self.file):
-            for block in self.portion.blocks(Request(own, numbers)):
+            for block in self.fragment.blocks(Request(None if everything else own, numbers)):
                 keys = {
                     name: pl.repeat(key, len(block), dtype=pl.String, eager=True)
                     for name, key in self.keys.items()
                     if name in names
                 }
                 columns = {n: keys[n] if n in keys else block.columns[spelled[n]] for n in names}
-                original = block.original if request.names is None else None
+                original = block.original if everything else None
                 if original is not None:
                     cells = {name: original.get_column(own) for name, own in spelled.items()}
                     original = pl.DataFrame(cells | keys)
-                yield replace(block, columns=columns or block.columns, original=original)
+                block = replace(block, columns=columns or block.columns, original=original)
+                yield replace(block, **self.options)
 
 
-def in_parts(
-    path: Path, files: list[Path], portions_of: Callable[[Path], list[Portion]], scheduler: Any
-) -> Table:
-    runner = None
-    if scheduler is not None:
-        from senbiki.tables.passes.workers import runner_on
-
-        runner = runner_on(scheduler)
-    stamps = _stamps(files)
-    members: list[_Member] = []
+def open_dataset(
+    path: Path,
+    files: list[Path],
+    fragments_of: Callable[[Path], list[Fragment]],
+    scheduler: Any,
+    **options: Any,
+) -> PartitionedTable:
+    """Open the `files` at `path` as one table. `options` are fields that every block gets."""
+    runner = None if scheduler is None else runner_on(scheduler)
+    stamps = {file.absolute(): file_stamp(file) for file in files}
+    aligned: list[_AlignedFragment] = []
     for file in files:
         with reading(file):
-            if not (portions := portions_of(file.absolute())):
+            if not (fragments := fragments_of(file.absolute())):
                 continue
-        own = portions[0].names
-        keys = {name: key for name, key in _keys(path, file).items() if name not in own}
-        spelled = _spelled(members[0], file, own, keys) if members else {name: name for name in own}
-        members += [_Member(file.absolute(), portion, keys, spelled) for portion in portions]
+        own = fragments[0].names
+        keys = {name: key for name, key in _hive_keys(path, file).items() if name not in own}
+        spelled = _match_columns(aligned[0], file, own, keys) if aligned else {n: n for n in own}
+        aligned += [_AlignedFragment(file.absolute(), f, keys, spelled, options) for f in fragments]
 
-    def open_parts(request: Request) -> list[Part]:
-        if _stamps(list(stamps)) != stamps:
+    def open_partitions(request: Request) -> list[Partition]:
+        if any(file_stamp(file) != stamp for file, stamp in stamps.items()):
             raise DataError(f"{path.name} has changed since it was first read. Run this again.")
-        return [partial(member.blocks, request) for member in members]
+        return [partial(one.blocks, request) for one in aligned]
 
-    portions = [member.portion for member in members]
-    parts = Parts(
-        open_parts, tuple(p.rows for p in portions), all(p.exact for p in portions), runner
-    )
-    if (head := next(parts.blocks_here(), None)) is None:
-        raise DataError(f"There are no rows in {path.name}. Give some data.")
+    lengths = tuple(one.fragment.rows for one in aligned)
+    exact = all(one.fragment.exact for one in aligned)
+    partitions = Partitions(open_partitions, lengths, exact, runner)
+    head = next(partitions.local_blocks(), Table({}))
+    require_rows(len(head), path.name)
     notes = (f"Read {len(files):,} files, in the order of their names.",) * (len(files) > 1)
-    return replace(head, source=path.absolute().name, notes=notes + head.notes, parts=parts)
+    head = replace(head, source=path.absolute().name, notes=notes + head.notes)
+    return PartitionedTable(**table_fields(head), partitions=partitions)
 
 
-def _stamps(files: list[Path]) -> dict[Path, tuple[int, int]]:
-    stamps = {}
-    for file in files:
-        with reading(file):
-            status = file.stat()
-        stamps[file.absolute()] = status.st_size, status.st_mtime_ns
-    return stamps
-
-
-def _keys(folder: Path, file: Path) -> dict[str, str | None]:
-    pairs = [
-        unquote(name).split("=", 1) for name in file.relative_to(folder).parts[:-1] if "=" in name
-    ]
+def _hive_keys(folder: Path, file: Path) -> dict[str, str | None]:
+    folders = file.relative_to(folder).parts[:-1]
+    pairs = [unquote(name).split("=", 1) for name in folders if "=" in name]
     return {name: None if key == _NO_KEY else key for name, key in pairs}
 
 
-def _spelled(first: _Member, file: Path, own: list[str], keys: dict[str, Any]) -> dict[str, str]:
+def _match_columns(
+    first: _AlignedFragment, file: Path, own: list[str], keys: dict[str, Any]
+) -> dict[str, str]:
     alike = {folded(name): name for name in own}
     spelled = {name: name if name in own else alike.get(folded(name), "") for name in first.spelled}
     if sorted(spelled.values()) != sorted(own) or list(keys) != list(first.keys):

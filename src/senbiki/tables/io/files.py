@@ -5,9 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -15,15 +13,15 @@ from typing import Any
 import numpy as np
 
 from senbiki.core.errors import DataError, NoRows, require_choice
-from senbiki.tables.io.dataset import in_parts, reading
-from senbiki.tables.io.sources import as_table
+from senbiki.tables.io.dataset import Fragment, open_dataset, reading
+from senbiki.tables.io.frames import from_memory
+from senbiki.tables.io.h5ad import read_h5ad
 from senbiki.tables.parse.dates import DATE_ORDERS
 from senbiki.tables.passes.loading import loaded
-from senbiki.tables.passes.partitions import Portion, Request
 from senbiki.tables.table import Table
 
-# Longer text is read in parts: its numbers may take four times its bytes.
-LONG_TEXT = 64 * 2**20
+# Longer text is read in segments, as its numbers may take four times its bytes.
+LONG_TEXT_BYTES = 64 * 2**20
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq", ".parq")
@@ -50,21 +48,21 @@ def read(
     """
     decimal = decimal and require_choice("decimal mark", decimal, (".", ","))
     dates = dates and require_choice("order of dates", dates, DATE_ORDERS)
-    opener = _Opener(sheet, header, decimal, dates, encoding)
+    reader = _Reader(sheet, header, decimal, encoding)
+    options: dict[str, Any] = {"decimal": decimal, "dates": dates}
     file = Path(path).expanduser()
     piped, suffix = str(path) == "-", file.suffix.lower()
     if scheduler is not None and (piped or suffix in _ONLY_WHOLE):
         raise DataError("Workers read only CSV and Parquet files. Leave the scheduler out.")
     if piped:
-        return opener.of_bytes(sys.stdin.buffer.read(), "standard input", "")
+        return replace(reader.of_bytes(sys.stdin.buffer.read(), "standard input", ""), **options)
     with reading(file):
         if scheduler is None and not (file.is_dir() or _is_long(file)):
-            return opener.whole(file)
+            return replace(reader.whole(file), **options)
         files = _files_in(file) if file.is_dir() else [file]
-    table = in_parts(file, files, opener.portions, scheduler)
-    assert table.parts is not None
-    small = sum(f.stat().st_size for f in files) <= LONG_TEXT
-    return loaded(table) if small and table.parts.fits_in_memory(len(table.columns)) else table
+    table = open_dataset(file, files, reader.fragments, scheduler, **options)
+    small = sum(f.stat().st_size for f in files) <= LONG_TEXT_BYTES
+    return loaded(table) if small and table.partitions.fits_in_memory(len(table.columns)) else table
 
 
 def _is_long(file: Path) -> bool:
@@ -73,11 +71,11 @@ def _is_long(file: Path) -> bool:
         from senbiki.tables.io.parquet import is_long
 
         return is_long(file)
-    return suffix not in (*_ONLY_WHOLE, ".gz") and file.stat().st_size > LONG_TEXT
+    return suffix not in (*_ONLY_WHOLE, ".gz") and file.stat().st_size > LONG_TEXT_BYTES
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """In the order of their names, with part-9 before part-10."""
+    """Return the data files in natural order, with part-9 before part-10."""
     files = [
         file
         for file in folder.rglob("*")
@@ -92,11 +90,10 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Opener:
+class _Reader:
     sheet: str | None
     header: bool | None
     decimal: str | None
-    dates: str | None
     encoding: str | None
 
     def whole(self, file: Path) -> Table:
@@ -104,10 +101,8 @@ class _Opener:
         if suffix in _PARQUET:
             from senbiki.tables.io.parquet import read_parquet
 
-            return replace(read_parquet(file), decimal=self.decimal, dates=self.dates)
+            return read_parquet(file)
         if suffix == ".h5ad":
-            from senbiki.tables.io.h5ad import read_h5ad
-
             return read_h5ad(file)
         return self.of_bytes(_contents(file), file.name, suffix)
 
@@ -117,45 +112,29 @@ class _Opener:
         if suffix in _WORKBOOKS:
             from senbiki.tables.io.workbook import read_workbook
 
-            table = read_workbook(raw, source, self.header, self.sheet)
-        elif suffix == ".npy":
-            table = _read_npy(raw, source)
-        else:
-            from senbiki.tables.io.text import read_text
+            return read_workbook(raw, source, self.header, self.sheet)
+        if suffix == ".npy":
+            return replace(_read_npy(raw, source), source=source)
+        from senbiki.tables.io.text.dialect import read_text
 
-            table = read_text(raw, source, self.header, self.encoding)
-        return replace(table, source=source, decimal=self.decimal, dates=self.dates)
+        return read_text(raw, source, self.header, self.encoding)
 
-    def portions(self, file: Path) -> list[Portion]:
+    def fragments(self, file: Path) -> list[Fragment]:
         suffix, size = file.suffix.lower(), file.stat().st_size
         if suffix in _PARQUET:
-            from senbiki.tables.io.parquet import parquet_portions
+            from senbiki.tables.io.parquet import parquet_fragments
 
-            return [
-                replace(portion, blocks=partial(self._with_options, portion.blocks))
-                for portion in parquet_portions(file)
-            ]
-        from senbiki.tables.io.long_text import STRETCH_BYTES, text_portions
+            return parquet_fragments(file)
+        from senbiki.tables.io.text.segments import SEGMENT_BYTES, text_fragments
 
-        blank = Table({}, file.name, decimal=self.decimal, dates=self.dates)
-        cuttable = suffix != ".gz" and size > STRETCH_BYTES
-        portions = text_portions(file, blank, self.header, self.encoding) if cuttable else None
-        if portions is None:
-            try:
-                table = self.whole(file)
-            except NoRows:  # as an empty partition leaves
-                return []
-            blocks = partial(self._as_one_block, file)
-            portions = [Portion(blocks, list(table.columns), len(table), exact=True)]
-        return portions
-
-    def _with_options(
-        self, blocks: Callable[[Request], Iterator[Table]], request: Request
-    ) -> Iterator[Table]:
-        return (replace(block, decimal=self.decimal, dates=self.dates) for block in blocks(request))
-
-    def _as_one_block(self, file: Path, _: Request) -> Iterator[Table]:
-        yield self.whole(file)
+        splittable = suffix != ".gz" and size > SEGMENT_BYTES
+        if splittable and (found := text_fragments(file, self.header, self.decimal, self.encoding)):
+            return found
+        try:
+            table = self.whole(file)
+        except NoRows:  # an empty partition is written as a file with only a header
+            return []
+        return [Fragment(lambda _: iter([self.whole(file)]), list(table.columns), len(table), True)]
 
 
 def _contents(file: Path) -> bytes:
@@ -168,7 +147,7 @@ def _contents(file: Path) -> bytes:
 
 def _read_npy(raw: bytes, source: str) -> Table:
     try:
-        return as_table(np.lib.format.read_array(io.BytesIO(raw), allow_pickle=False))
+        return from_memory(np.lib.format.read_array(io.BytesIO(raw), allow_pickle=False))
     except DataError:
         raise
     except Exception as error:  # NumPy meets damage with errors of many kinds

@@ -1,4 +1,4 @@
-"""Parquet files, whole or in parts."""
+"""Reading Parquet files, whole or in fragments."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,18 +11,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from senbiki.core.errors import DataError
+from senbiki.tables.io.dataset import Fragment, file_stamp
 from senbiki.tables.parse.cells import as_cells
 from senbiki.tables.passes import partitions
-from senbiki.tables.passes.chunks import rows_in_a_chunk
-from senbiki.tables.passes.partitions import Portion, Request
-from senbiki.tables.table import Columns, Table
+from senbiki.tables.passes.chunks import rows_per_chunk
+from senbiki.tables.passes.partitions import Request
+from senbiki.tables.table import LazyColumns, Table
 
-_PART_BYTES = 64 * 2**20
+_FRAGMENT_BYTES = 64 * 2**20
 _BUFFER_BYTES = 2**16
 
 
 @contextmanager
-def _whole(name: str) -> Iterator[None]:
+def _damage_errors(name: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError) as error:
@@ -38,50 +39,48 @@ def _footer(file: Path, _stamp: tuple[int, int]) -> Any:
     return pq.read_metadata(file)
 
 
-def _metadata(file: Path) -> Any:
-    status = file.stat()
-    return _footer(file, (status.st_size, status.st_mtime_ns))
-
-
 def is_long(file: Path) -> bool:
-    with _whole(file.name):
-        metadata = _metadata(file)
-    return bool(8 * metadata.num_rows * metadata.num_columns > partitions.MOST_HELD)
+    with _damage_errors(file.name):
+        metadata = _footer(file, file_stamp(file))
+    return bool(8 * metadata.num_rows * metadata.num_columns > partitions.MOST_BYTES_IN_MEMORY)
 
 
-def parquet_portions(file: Path) -> list[Portion]:
-    """Runs of row groups that are each worth a task."""
-    with _whole(file.name):
-        metadata = _metadata(file)
+def parquet_fragments(file: Path) -> list[Fragment]:
+    """Return runs of row groups, each large enough to be worth a task."""
+    with _damage_errors(file.name):
+        metadata = _footer(file, file_stamp(file))
         names = metadata.schema.to_arrow_schema().names
-    portions, groups, rows = [], [], 0
+    fragments, groups, rows = [], [], 0
     for group in range(metadata.num_row_groups):
         groups.append(group)
         rows += metadata.row_group(group).num_rows
-        if 8 * rows * metadata.num_columns >= _PART_BYTES or group == metadata.num_row_groups - 1:
-            portions.append(Portion(partial(_blocks, file, groups), names, rows, exact=True))
+        if (
+            8 * rows * metadata.num_columns >= _FRAGMENT_BYTES
+            or group == metadata.num_row_groups - 1
+        ):
+            fragments.append(Fragment(partial(_blocks, file, groups), names, rows, exact=True))
             groups, rows = [], 0
-    return portions
+    return fragments
 
 
 def _blocks(file: Path, groups: list[int], request: Request) -> Iterator[Table]:
-    with _whole(file.name):
+    with _damage_errors(file.name):
         # Neither mapped nor read ahead, so that a large row group takes no more memory.
-        options = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES, "metadata": _metadata(file)}
-        with pq.ParquetFile(file, **options) as opened:
+        options = {"pre_buffer": False, "buffer_size": _BUFFER_BYTES}
+        with pq.ParquetFile(file, metadata=_footer(file, file_stamp(file)), **options) as opened:
             stored = opened.schema_arrow.names
             names = stored if request.names is None else list(request.names) or stored[:1]
-            rows = rows_in_a_chunk(len(names))
+            rows = rows_per_chunk(len(names))
             alone = partitions.readers_for(len(names)) == 1
             for batch in opened.iter_batches(rows, groups, names, use_threads=alone):
-                _require_sound(batch)
+                _require_intact(batch)
                 columns = {name: _cells(batch.column(name), name) for name in names}
                 original = _frame(batch) if request.names is None else None
                 yield Table(columns, file.name, original=original)
 
 
-def _require_sound(table: Any) -> None:
-    """Reading alone lets damaged text through."""
+def _require_intact(table: Any) -> None:
+    """Validate the text, in which reading alone finds no damage."""
     if "\0" in "".join(table.column_names):
         raise pa.ArrowInvalid
     for column in table.columns:
@@ -100,9 +99,9 @@ def _cells(column: Any, name: str) -> Any:
 
 
 def read_parquet(file: Path) -> Table:
-    with _whole(file.name):
+    with _damage_errors(file.name):
         with pq.ParquetFile(file) as opened:
-            _require_sound(table := opened.read())
+            _require_intact(table := opened.read())
         frame = _frame(table)
-    columns = Columns({c.name: partial(as_cells, c, c.name) for c in frame})
+    columns = LazyColumns({c.name: partial(as_cells, c, c.name) for c in frame})
     return Table(columns, file.name, original=frame)

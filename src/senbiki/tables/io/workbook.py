@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Reading Excel and OpenDocument workbooks."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
-from senbiki.tables.io.layout import HEAD_ROWS, find_layout, tabulate
+from senbiki.tables.io.text.layout import HEAD_ROWS, find_layout, tabulate
 from senbiki.tables.table import Table, folded
 
 
@@ -43,7 +43,7 @@ def _holds_numbers(grid: pl.DataFrame) -> bool:
 
 
 def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
-    """Every cell as text."""
+    """Return every cell of a sheet as text."""
     text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
     exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
     columns = []

@@ -1,4 +1,4 @@
-"""Series, arrays and lists as the cells of one column."""
+"""Converting series, arrays and lists to the cells of one column."""
 
 import datetime
 from collections.abc import Mapping
@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 
 
 def is_frame(data: object) -> bool:
-    """Whether `data` has named columns, or is the path of a file that does."""
+    """Say whether `data` has named columns, or is the path of a file that does."""
     if isinstance(data, np.ndarray):
         return data.dtype.names is not None
     if isinstance(data, Table | Mapping | str | PathLike):
         return True
-    marks = ("collect_schema", "columns", "obsm")
-    return getattr(data, "ndim", 2) == 2 and any(hasattr(data, name) for name in marks)
+    attributes = ("collect_schema", "columns", "obsm")
+    return getattr(data, "ndim", 2) == 2 and any(hasattr(data, name) for name in attributes)
 
 
 def is_lazy(data: object) -> bool:
@@ -57,7 +57,7 @@ def as_matrix(values: Any) -> NDArray[Any]:
 
 
 def as_cells(values: Any, name: str) -> Cells:
-    """One column as an array of numbers or dates, or as a series of text."""
+    """Return one column as an array of numbers or dates, or as a series of text."""
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
         return values
     values = values.compute() if is_lazy(values) else values
@@ -89,7 +89,7 @@ def as_series(cells: Cells) -> "pl.Series":
 
 
 def _as_text(values: Any) -> "pl.Series | None":
-    """A series of strings or of their categories, without a Python object for each row."""
+    """Return strings or categories as a polars series, without a Python object for each row."""
     if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype != object:
         return None
     import polars as pl

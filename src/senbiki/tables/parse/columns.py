@@ -1,4 +1,4 @@
-"""One column as float64, without losing the digits of large integers or dates."""
+"""Converting one column to float64, without losing the digits of large integers or dates."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -35,11 +35,10 @@ class Axis:
         return f"{self.name} ({self.unit}s{since and ' since ' + since})"
 
     def transform(self, values: NDArray[Any]) -> Floats:
-        """Floats on this axis, with NaN for what is masked or missing."""
+        """Return the values as floats on this axis, with NaN for those that are missing."""
         if np.ma.isMaskedArray(values):
-            return np.where(
-                np.ma.getmaskarray(values), np.nan, self.transform(np.ma.getdata(values))
-            )
+            floats = self.transform(np.ma.getdata(values))
+            return np.where(np.ma.getmaskarray(values), np.nan, floats)
         if values.dtype.kind in "Mm":
             if self.unit is None or (values.dtype.kind == "M") != (self.start is not None):
                 raise DataError(f"These dates or times are unlike {self.name!r}. Give its kind.")
@@ -61,7 +60,7 @@ class Column:
 
 
 def kind_of(cells: Cells) -> str:
-    """ "number", "date", "text" or "empty"; text with a few slips among numbers is "number"."""
+    """Return "number", "date", "text" or "empty". Text is of the kind that most cells are."""
     if not isinstance(cells, np.ndarray):
         from senbiki.tables.parse.numerals import text_kind
 
@@ -73,6 +72,7 @@ def kind_of(cells: Cells) -> str:
 
 
 def parsed(table: Table, name: str) -> NDArray[Any]:
+    """Return a column as an array of numbers or dates."""
     cells = table.columns[name]
     if isinstance(cells, np.ndarray):
         return cells
@@ -90,7 +90,7 @@ def as_column(table: Table, name: str) -> Column:
 
 
 def _exact_times(values: NDArray[Any]) -> NDArray[Any]:
-    """Months and years have no fixed length, so they are counted in days."""
+    """Convert months and years, which have no fixed length, to days."""
     coarse = np.datetime_data(values.dtype)[0] in ("Y", "M", "generic")
     return values.astype(f"{values.dtype.kind}8[D]") if coarse else values
 
@@ -100,8 +100,8 @@ def _present(values: NDArray[Any]) -> NDArray[Any]:
     return _exact_times(present[~np.isnat(present)]) if values.dtype.kind in "Mm" else present
 
 
-def landmarks(values: NDArray[Any]) -> NDArray[Any]:
-    """A few of the dates or integers, which have the axis that all of them have."""
+def extreme_values(values: NDArray[Any]) -> NDArray[Any]:
+    """Return a few of the dates or integers, from which `axis_for` finds the axis of all."""
     present = _present(values)
     if not present.size:
         return present
@@ -113,6 +113,7 @@ def landmarks(values: NDArray[Any]) -> NDArray[Any]:
 
 
 def axis_for(values: NDArray[Any], name: str) -> Axis:
+    """Choose the coarsest exact unit for times, and an offset for integers beyond 2⁵³."""
     present = _present(values)
     if values.dtype.kind in "Mm":
         start = present.min() if values.dtype.kind == "M" and present.size else None

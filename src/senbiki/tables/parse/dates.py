@@ -1,4 +1,4 @@
-"""Text to dates and times."""
+"""Parsing text as dates and times."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from senbiki.core.errors import DataError
-from senbiki.tables.parse.numerals import tidied
+from senbiki.tables.parse.numerals import normalised
 from senbiki.tables.table import Table
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -19,28 +19,21 @@ _DAYS = {
     **dict.fromkeys(["%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y", "%m-%d-%y"], "mdy"),
     **dict.fromkeys(["%y/%m/%d", "%y-%m-%d"], "ymd"),
 }
-_CLOCKS = (
-    "",
-    " %H:%M:%S%.f",
-    " %H:%M",
-    " %H:%M:%S%.f%#z",
-    " %H:%M%#z",
-    " %I:%M:%S %p",
-    " %I:%M %p",
-)
+_TIMES = ("%H:%M:%S%.f", "%H:%M", "%H:%M:%S%.f%#z", "%H:%M%#z", "%I:%M:%S %p", "%I:%M %p")
+_CLOCKS = ("", *(f" {time}" for time in _TIMES))
 _ELAPSED = r"^([0-9]+):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?$"
 
 
 def parse_dates(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
-    """datetime64, or timedelta64 for clock times with no date; NaT where missing."""
-    text = tidied(text).str.replace("([0-9])T([0-9])", "$1 $2")
+    """Return datetime64, or timedelta64 for clock times with no date; NaT where missing."""
+    text = normalised(text).str.replace("([0-9])T([0-9])", "$1 $2")
     readings = {"clock": _elapsed(text)}
     if readings["clock"].null_count() == len(text):
         first = text.drop_nulls().head(5)
         readings |= {
-            day: _moments(text, day)
+            day: _datetimes(text, day)
             for day, order in _DAYS.items()
-            if table.dates in (None, order or table.dates) and _moments(first, day).count()
+            if table.dates in (None, order or table.dates) and _datetimes(first, day).count()
         }
     best = max(readings.values(), key=pl.Series.count)
     unread = (best.is_null() & text.is_not_null()).arg_true()
@@ -59,7 +52,7 @@ def parse_dates(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
     return best.to_numpy()
 
 
-def _moments(text: pl.Series, day: str) -> pl.Series:
+def _datetimes(text: pl.Series, day: str) -> pl.Series:
     read = pl.Series([None], dtype=pl.Datetime("us")).new_from_index(0, len(text))
     for clock in _CLOCKS:
         attempt = text.str.to_datetime(day + clock, time_unit="us", strict=False)

@@ -1,4 +1,4 @@
-"""A column of group labels as integer codes."""
+"""Factorising a column of group labels into integer codes."""
 
 import re
 import unicodedata
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from senbiki.core.arrays import Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
-from senbiki.tables.parse.spellings import NO_LABEL
+from senbiki.tables.spellings import NO_LABEL
 from senbiki.tables.table import Cells, Table, folded
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _WHOLE = re.compile(r"^-?(?:0|[1-9][0-9]{0,14})(?:[.,]0+)?$|^-?[0-9]\.[0-9]{6,}e
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Labels:
-    """`codes` index `names`, which are in order of first appearance; or are NOISE or MISSING."""
+    """Each code is NOISE, MISSING or an index into `names`, in order of first appearance."""
 
     column: str
     names: tuple[Any, ...]
@@ -44,14 +44,14 @@ class Labels:
         )
 
     def among(self, rows: Ints) -> "Labels":
-        """Without the groups that have none of these rows."""
+        """Drop the groups that have none of these rows."""
         present = np.bincount(self.codes[rows] + 2, minlength=len(self.names) + 2)[2:] > 0
         recode = np.r_[MISSING, NOISE, np.where(present, np.cumsum(present) - 1, MISSING)]
         names = tuple(name for name, here in zip(self.names, present, strict=True) if here)
         return Labels(self.column, names, recode[self.codes + 2])
 
     def lookalikes(self) -> list[list[Any]]:
-        """Labels that differ only in letter case or spacing: slips, or genotypes."""
+        """Return the sets of labels that differ only in letter case or spacing."""
         alike: dict[str, list[Any]] = {}
         for name in self.names:
             alike.setdefault(folded(str(name)), []).append(name)
@@ -59,7 +59,7 @@ class Labels:
 
 
 def as_keys(cells: Cells, column: str) -> Labels:
-    """Labels among which −1 means nothing special, and which may be many."""
+    """Return labels among which −1 does not mean noise, and which may be many."""
     return as_labels(cells, column, noise=False, most=MOST_KEYS)
 
 
@@ -70,7 +70,7 @@ def as_labels(cells: Cells, column: str, noise: bool = True, most: int = MOST_GR
 
 
 def distinct_cells(cells: Cells, column: str, most: int) -> tuple[list[Any], Ints]:
-    """The values in order of first appearance, None if missing; and each row's among them."""
+    """Return the distinct values as they first appear (None if missing), and each row's index."""
     values, index = (
         _of_array(cells) if isinstance(cells, np.ndarray) else _of_text(cells, column, most)
     )
@@ -88,10 +88,10 @@ def distinct_cells(cells: Cells, column: str, most: int) -> tuple[list[Any], Int
 def labels_of(
     spellings: Sequence[Any], column: str, noise: bool = True, most: int = MOST_GROUPS
 ) -> Labels:
-    """With a code for each of a column's distinct values."""
+    """Return labels with one code for each of a column's distinct values."""
     names: dict[Any, int] = {}
     codes = []
-    for value in _as_meant(spellings) if str in map(type, spellings) else spellings:
+    for value in _normalised(spellings) if str in map(type, spellings) else spellings:
         if value is None or (noise and value in (NOISE, "-1")):
             codes.append(MISSING if value is None else NOISE)
         else:
@@ -103,7 +103,7 @@ def labels_of(
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Codebook:
-    """The code of every value in a whole column, by which any block of it can be coded."""
+    """Maps every value of a whole column to its code, so that all blocks are coded alike."""
 
     column: str
     codes: Mapping[Any, int]
@@ -122,7 +122,7 @@ def require_few(count: int, column: str, most: int) -> None:
 
 
 def _of_array(cells: NDArray[Any]) -> tuple[list[Any], Ints]:
-    """Possible values, and each row's position among them."""
+    """Return a list that includes every value, and each row's index in it."""
     if np.ma.isMaskedArray(cells):
         values, index = _of_array(np.ma.getdata(cells))
         return [*values, None], np.where(np.ma.getmaskarray(cells), len(values), index)
@@ -142,12 +142,11 @@ def _of_text(cells: "pl.Series", column: str, most: int) -> tuple[list[Any], Int
     text = cells.fill_null("")
     distinct = text.unique()
     require_few(len(distinct) // 2, column, most)
-    return distinct.to_list(), text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(
-        np.int64
-    )
+    index = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
+    return distinct.to_list(), index.astype(np.int64)
 
 
-def _as_meant(spellings: Sequence[Any]) -> list[Any]:
+def _normalised(spellings: Sequence[Any]) -> list[Any]:
     words = ["" if v is None else unicodedata.normalize("NFC", str(v)).strip() for v in spellings]
     known = [None if word.lower() in NO_LABEL else word for word in words]
     # 3 and 3.0 are one label; 03, 3.1 and 3.10 are names.

@@ -1,1 +1,1 @@
-"""Passes over the rows: chunks in memory, streams of partitions, and Dask's workers."""
+"""Making passes over the rows: chunks in memory, streams of partitions, and Dask's workers."""

@@ -1,4 +1,4 @@
-"""The usable rows as a source of chunks that can be read again and again."""
+"""The usable rows as a source of chunks, over which any number of passes can be made."""
 
 import operator
 from abc import ABC, abstractmethod
@@ -18,18 +18,18 @@ T = TypeVar("T")
 Merge = Callable[[T, T], T]
 
 _CHUNK_ROWS = 2**16
-_CHUNK_CELLS = 2**20
-_MOST_POINTS = 10_000
-_MOST_POINT_CELLS = 200_000
+_CHUNK_VALUES = 2**20
+_PREVIEW_ROWS = 10_000
+_PREVIEW_VALUES = 200_000
 
 
-def rows_in_a_chunk(width: int) -> int:
-    return max(min(_CHUNK_ROWS, _CHUNK_CELLS // max(width, 1)), 1)
+def rows_per_chunk(width: int) -> int:
+    return max(min(_CHUNK_ROWS, _CHUNK_VALUES // max(width, 1)), 1)
 
 
 def preview_rows(count: int, width: int) -> Ints:
-    """One row from each stretch, by golden-ratio steps that fall in with no period of the rows."""
-    most = min(_MOST_POINTS, max(_MOST_POINT_CELLS // width, 3 * width))
+    """Return a stratified sample of rows, offset by golden-ratio steps to avoid any period."""
+    most = min(_PREVIEW_ROWS, max(_PREVIEW_VALUES // width, 3 * width))
     rows = np.arange(min(count, most))
     if count <= most:
         return rows
@@ -37,12 +37,12 @@ def preview_rows(count: int, width: int) -> Ints:
 
 
 def added(first: Sequence[Any], second: Sequence[Any]) -> tuple[Any, ...]:
-    """Merges results that are several sums."""
+    """Merge results that are sequences of sums."""
     return tuple(map(operator.add, first, second))
 
 
 class Chunked(ABC):
-    """What a method may ask of the rows, whether they are in memory or read afresh each time."""
+    """The usable rows, whether they are in memory or streamed."""
 
     __slots__ = ()
 
@@ -58,39 +58,39 @@ class Chunked(ABC):
 
     @abstractmethod
     def fold(self, func: Callable[["Chunk"], T], merge: Merge[T]) -> T:
-        """One pass: `func` of every chunk, merged in row order."""
+        """Make one pass, and merge `func` of every chunk in row order."""
 
     @abstractmethod
     def head(self) -> Floats:
-        """A few rows that cost no pass, with a row for each column."""
+        """Return the first few rows, transposed, without making a pass."""
 
     @abstractmethod
     def per_row(
         self, func: Callable[["Chunk"], NDArray[Any]], fill: float, by_label: bool = False
     ) -> PerRow:
-        """What `func` gives each input row. `by_label` promises that it reads only labels."""
+        """Return `func`'s value for each input row. With `by_label` it reads only labels."""
 
     @abstractmethod
     def fold_rows(self, func: Callable[["Chunk", Floats], T], merge: Merge[T]) -> tuple[PerRow, T]:
-        """One pass in which `func` fills in a value for each usable row, and returns sums."""
+        """Do as `fold`, with a `func` that also writes a value for each usable row."""
 
     @abstractmethod
     def by_input_row(self, values: Any, fill: float = np.nan) -> PerRow:
-        """One value for each usable row, spread out to one for each input row."""
+        """Expand one value for each usable row to one for each input row."""
 
     @abstractmethod
     def labelled(self, func: Callable[["Chunk"], Ints], counts: Ints | None) -> "Chunked":
-        """With the labels that `func` gives. `counts` is their `label_counts`, if known."""
+        """Relabel the rows by `func`. `counts` is the new `label_counts`, if known."""
 
     @abstractmethod
     def with_width(self, width: int) -> "Chunked":
-        """The same rows, with the columns beyond `width` set aside; they can be shown again."""
+        """Show only the first `width` columns. A later call can show the others again."""
 
     def map(self, func: Callable[["Chunk"], T]) -> list[T]:
         return self.fold(lambda chunk: [func(chunk)], operator.iadd)
 
     def label_counts(self, count: int) -> Ints:
-        """The rows of noise, then those of each label."""
+        """Count the rows of noise, then those of each label."""
         return self.fold(lambda chunk: np.bincount(chunk.labels + 1, minlength=count + 1), np.add)
 
     def extent(self, j: int) -> tuple[float, float]:
@@ -102,7 +102,7 @@ class Chunked(ABC):
         return float(ends.min()), float(ends.max())
 
     def take(self, rows: Ints) -> tuple[Floats, Ints]:
-        """The values of these ascending usable rows, and their places in the input."""
+        """Return the values of these ascending usable rows, and their input positions."""
 
         def pick(chunk: Chunk) -> tuple[Floats, Ints]:
             start, stop = np.searchsorted(rows, [chunk.first, chunk.first + len(chunk)])
@@ -113,30 +113,31 @@ class Chunked(ABC):
         return values, places
 
     def preview(self) -> tuple[Floats, Ints]:
-        """`take` of all the rows, or of enough for a picture."""
+        """Return `take` of all the rows, or of enough for a picture."""
         return self.take(preview_rows(len(self), self.width))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Source(Chunked):
-    """A matrix or a list of columns, read in place. `usable` lists the complete rows.
+    """Rows in memory: a matrix or a list of columns, read in place.
 
-    A matrix may have more columns `beside` it. If this is one block of a stream, `before` counts
-    the input rows and the usable rows that precede it.
+    `usable` lists the complete rows, or is None if all are. A matrix may have more columns
+    `appended`. If this is one block of a stream, `before` counts the input rows and the usable rows
+    that precede it.
     """
 
     values: NDArray[Any] | Sequence[Floats]
     labels: Ints | None = None
     usable: Ints | None = None
     chunk_rows: int | None = None
-    beside: Sequence[Floats] = ()
-    aside: Sequence[Floats] = ()
+    appended: Sequence[Floats] = ()
+    hidden: Sequence[Floats] = ()
     before: tuple[int, int] = (0, 0)
 
     @property
     def width(self) -> int:
         own = self.values.shape[1] if isinstance(self.values, np.ndarray) else len(self.values)
-        return own + len(self.beside)
+        return own + len(self.appended)
 
     @property
     def input_rows(self) -> int:
@@ -150,7 +151,7 @@ class Source(Chunked):
         return Chunk(self, slice(0, len(self)))
 
     def chunks(self) -> list["Chunk"]:
-        rows, step = len(self), self.chunk_rows or rows_in_a_chunk(self.width)
+        rows, step = len(self), self.chunk_rows or rows_per_chunk(self.width)
         return [Chunk(self, slice(i, min(i + step, rows))) for i in range(0, rows, step)]
 
     def fold(self, func: Callable[["Chunk"], T], merge: Merge[T]) -> T:
@@ -172,17 +173,17 @@ class Source(Chunked):
     def by_input_row(self, values: Any, fill: float = np.nan) -> NDArray[Any]:
         if self.usable is None:
             return frozen(values)
-        return spread_out(values, self.usable, self.input_rows, fill)
+        return expand_rows(values, self.usable, self.input_rows, fill)
 
     def labelled(self, func: Callable[["Chunk"], Ints], counts: Ints | None) -> "Source":
         return replace(self, labels=self.per_row(func, -1))
 
     def with_width(self, width: int) -> "Source":
         if not isinstance(self.values, np.ndarray):
-            columns = [*self.values, *self.aside]
-            return replace(self, values=columns[:width], aside=columns[width:])
-        columns, more = [*self.beside, *self.aside], width - self.values.shape[1]
-        return replace(self, beside=columns[:more], aside=columns[more:])
+            columns = [*self.values, *self.hidden]
+            return replace(self, values=columns[:width], hidden=columns[width:])
+        columns, more = [*self.appended, *self.hidden], width - self.values.shape[1]
+        return replace(self, appended=columns[:more], hidden=columns[more:])
 
     def take(self, rows: Ints) -> tuple[Floats, Ints]:
         whole = self.whole
@@ -190,11 +191,11 @@ class Source(Chunked):
         return values, whole.input_rows(rows)
 
 
-def spread_out(values: NDArray[Any], rows: Ints, count: int, fill: float = np.nan) -> NDArray[Any]:
-    """`values` at these `rows` among `count`."""
-    spread = np.full(count, fill, dtype=values.dtype)
-    spread[rows] = values
-    return frozen(spread)
+def expand_rows(values: NDArray[Any], rows: Ints, count: int, fill: float = np.nan) -> NDArray[Any]:
+    """Return an array of length `count` with `values` at these `rows`, and `fill` elsewhere."""
+    expanded = np.full(count, fill, dtype=values.dtype)
+    expanded[rows] = values
+    return frozen(expanded)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -234,36 +235,30 @@ class Chunk:
 
     def column(self, j: int) -> Floats:
         values = self.source.values
-        if not isinstance(values, np.ndarray):
-            column = values[j]
-        else:
-            column = (
-                values[:, j] if j < values.shape[1] else self.source.beside[j - values.shape[1]]
-            )
+        own = values.T if isinstance(values, np.ndarray) else values
+        column = own[j] if j < len(own) else self.source.appended[j - len(own)]
         return frozen(np.ascontiguousarray(column[self._where], dtype=np.float64))
 
     def columns(self) -> Floats:
-        """A copy, with a row for each column."""
+        """Return a copy, with a row for each column."""
         values, where = self.source.values, self._where
         own = values.T if isinstance(values, np.ndarray) else values
-        return np.array([column[where] for column in (*own, *self.source.beside)], dtype=np.float64)
+        return np.array([column[where] for column in (*own, *self.source.appended)], np.float64)
 
     def matrix(
         self, picked: Ints | None = None, width: int | None = None, order: Literal["C", "K"] = "C"
     ) -> Floats:
-        """Rows by columns; only the `picked` rows and the first `width` columns if given."""
+        """Return rows by columns: only the `picked` rows and first `width` columns, if given."""
         values, where = self.source.values, self._where if picked is None else self._among(picked)
         if isinstance(values, np.ndarray):
             block = values[where, :width]
-            if beside := self.source.beside[
-                : max((width or self.source.width) - block.shape[1], 0)
-            ]:
-                block = np.column_stack([block, *(column[where] for column in beside)])
+            more = max((width or self.source.width) - block.shape[1], 0)
+            if appended := self.source.appended[:more]:
+                block = np.column_stack([block, *(column[where] for column in appended)])
         else:
             block = np.array([column[where] for column in values[:width]]).T
         return frozen(np.asarray(block, np.float64, order))
 
     def packed(self) -> "Chunk":
-        """The same rows as one matrix, for several functions to share."""
-        own = Source(self.matrix(), self.labels, before=(0, self.first))
-        return own.whole
+        """Return the same rows as one matrix, for several functions to share."""
+        return Source(self.matrix(), self.labels, before=(0, self.first)).whole

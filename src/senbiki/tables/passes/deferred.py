@@ -1,4 +1,4 @@
-"""One value for each row of a table that is too long to hold."""
+"""A lazy array with one value for each row of a table that is too long for memory."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,12 +13,12 @@ from senbiki.core.arrays import frozen
 
 @dataclass(frozen=True, eq=False)
 class Deferred:
-    """`pieces` makes a pass that yields the values in order; as an array, they are kept.
+    """`blocks` makes a pass that yields the values in order; `np.asarray` also keeps them.
 
-    Of residuals, the root of their sum of squares is known, and the `largest` one with its row.
+    For residuals, their Euclidean `length` and the `largest` one with its row need no pass.
     """
 
-    pieces: Callable[[], Iterator[NDArray[Any]]]
+    blocks: Callable[[], Iterator[NDArray[Any]]]
     count: int
     length: float = np.nan
     largest: tuple[float, int] = (np.nan, 0)
@@ -26,14 +26,14 @@ class Deferred:
     @cached_property
     def _array(self) -> NDArray[Any]:
         whole, filled = np.empty(0), 0
-        for piece in self.pieces():
-            whole = whole if filled else np.empty(self.count, piece.dtype)
-            whole[filled : filled + piece.size] = piece
-            filled += piece.size
+        for block in self.blocks():
+            whole = whole if filled else np.empty(self.count, block.dtype)
+            whole[filled : filled + block.size] = block
+            filled += block.size
         return frozen(whole)
 
     def __reduce__(self) -> Any:
-        """Pickled, it is its values."""
+        """Pickle the values themselves."""
         return frozen, (self._array,)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -44,7 +44,7 @@ PerRow: TypeAlias = NDArray[Any] | Deferred
 
 
 def largest_of(residuals: PerRow) -> tuple[float, int]:
-    """The greatest size among them, and its row."""
+    """Return the largest absolute residual, and its row."""
     if isinstance(residuals, Deferred):
         return residuals.largest
     row = int(np.nanargmax(np.abs(residuals)))

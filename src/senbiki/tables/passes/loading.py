@@ -1,51 +1,51 @@
-"""Reading whole columns of a table that may lie in parts."""
+"""Reading whole columns of a table, whether it is in memory or partitioned."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 
 from senbiki.tables.parse.cells import as_series
-from senbiki.tables.parse.columns import Axis, axis_for, kind_of, landmarks, parsed
+from senbiki.tables.parse.columns import Axis, axis_for, extreme_values, kind_of, parsed
 from senbiki.tables.parse.labels import Codebook, Labels, distinct_cells, labels_of, require_few
-from senbiki.tables.passes.partitions import Request
+from senbiki.tables.passes.partitions import PartitionedTable, Request, table_fields
 from senbiki.tables.table import Cells, Table
 
 T = TypeVar("T")
 
 
 def loaded(table: Table, names: Sequence[str] | None = None, by: str | None = None) -> Table:
-    """The columns `names` as numbers and `by` as it stands; or all as they stand."""
-    if table.parts is None:
+    """Load the columns `names` as numbers and `by` untouched; by default, all untouched."""
+    if not isinstance(table, PartitionedTable):
         return table
     request = Request(None) if names is None else Request.of(names, by)
     wanted = request.names or tuple(table.columns)
-    # Dates wait, since only a whole column may show the order of their day and month.
+    # Dates are parsed later, since it may take the whole column to tell days from months.
     numbers = {name for name in request.numbers if kind_of(table.columns[name]) == "number"}
 
     def take(block: Table) -> tuple[list[Cells], tuple[str, ...], Any]:
         cells = [parsed(block, n) if n in numbers else block.columns[n] for n in wanted]
         return cells, block.notes, block.original if names is None else None
 
-    cells, notes, originals = zip(*table.parts.each_block(request, take), strict=True)
-    columns = dict(zip(wanted, map(joined, zip(*cells, strict=True)), strict=True))
+    cells, notes, originals = zip(*each_block(table, request, take), strict=True)
+    columns = dict(zip(wanted, map(_joined, zip(*cells, strict=True)), strict=True))
     return replace(
-        table,
+        Table(**table_fields(table)),
         columns=columns,
         notes=tuple(dict.fromkeys(sum(notes, table.notes))),
         lines=None,
         original=None if originals[0] is None else _stacked(originals),
-        parts=None,
     )
 
 
-def joined(pieces: Sequence[Cells]) -> Cells:
-    if all(isinstance(piece, np.ndarray) for piece in pieces):
-        if any(map(np.ma.isMaskedArray, pieces)):
-            return np.ma.concatenate(pieces)  # type: ignore[no-untyped-call]
-        return np.concatenate(pieces)
-    return _stacked([as_series(piece).to_frame() for piece in pieces]).to_series()
+def _joined(blocks: Sequence[Cells]) -> Cells:
+    if all(isinstance(cells, np.ndarray) for cells in blocks):
+        if any(map(np.ma.isMaskedArray, blocks)):
+            return np.ma.concatenate(blocks)  # type: ignore[no-untyped-call]
+        return np.concatenate(blocks)
+    return _stacked([as_series(cells).to_frame() for cells in blocks]).to_series()
 
 
 def _stacked(frames: Sequence[Any]) -> Any:
@@ -55,20 +55,24 @@ def _stacked(frames: Sequence[Any]) -> Any:
 
 
 def each_block(table: Table, request: Request, func: Callable[[Table], T]) -> Iterator[T]:
-    """A table in memory is one block."""
-    return table.parts.each_block(request, func) if table.parts else iter([func(table)])
+    """Yield `func` of each block, in one pass. A table in memory is one block."""
+    if not isinstance(table, PartitionedTable):
+        return iter([func(table)])
+    return chain.from_iterable(table.partitions.run(request, lambda _, own: list(map(func, own))))
 
 
 def axis_of(table: Table, name: str) -> Axis:
-    """Of a column of floats or dates."""
+    """Return the axis of a column of floats or dates."""
     if kind_of(table.columns[name]) != "date":
         return Axis(name)
-    marks = each_block(table, Request((name,)), lambda block: landmarks(parsed(block, name)))
-    return axis_for(np.concatenate(list(marks)), name)
+    extremes = each_block(
+        table, Request((name,)), lambda block: extreme_values(parsed(block, name))
+    )
+    return axis_for(np.concatenate(list(extremes)), name)
 
 
 def keys_in(table: Table, name: str, most: int) -> tuple[Labels, Codebook]:
-    """The labels of a column in which −1 means nothing special."""
+    """Return the labels of a whole column in which −1 does not mean noise, and their codebook."""
 
     def distinct(block: Table) -> list[Any]:
         return distinct_cells(block.columns[name], name, most)[0]

@@ -1,7 +1,7 @@
-"""A table that lies in parts, each of which is read block by block when a pass needs it."""
+"""A table stored in partitions, each of which is read block by block whenever a pass needs it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import partial, reduce
 from itertools import accumulate, count
 from typing import Any, TypeVar
@@ -14,18 +14,18 @@ from senbiki.tables.table import Cells, Table
 T = TypeVar("T")
 
 # Columns that take more bytes than this are streamed.
-MOST_HELD = 256 * 2**20
+MOST_BYTES_IN_MEMORY = 256 * 2**20
 
-# A reader holds a few pages of every column, so a wide table gets fewer.
+# A reader holds a few pages of every column, so a wide table gets fewer readers.
 _COLUMNS_READ_AT_ONCE = 110
 _MOST_READERS = 8
 
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """The columns to read: every cell as it stands if `names` is None.
+    """Which columns to read. If `names` is None, all are read with their cells untouched.
 
-    A reader of text may hand over as floats those that are also among `numbers`.
+    A reader of text may return as floats those that are also among `numbers`.
     """
 
     names: tuple[str, ...] | None
@@ -33,30 +33,20 @@ class Request:
 
     @classmethod
     def of(cls, numbers: Sequence[str], by: str | None = None) -> "Request":
-        """Columns of numbers, and perhaps one of labels."""
+        """Request columns of numbers, and the column of labels `by` if there is one."""
         names = dict.fromkeys(numbers if by is None else [*numbers, by])
         return cls(tuple(names), frozenset(numbers) - {by})
 
 
-@dataclass(frozen=True, slots=True)
-class Portion:
-    """One part of a file. `rows` may be only about right, unless it is `exact`."""
-
-    blocks: Callable[[Request], Iterator[Table]]
-    names: list[str]
-    rows: int
-    exact: bool
-
-
-Part = Callable[[], Iterator[Table]]
+Partition = Callable[[], Iterator[Table]]
 Task = Callable[[int, Iterator[Table]], T]
 # Calls the function on each job's arguments, and yields the results in order.
 Runner = Callable[[Callable[..., Any], list[tuple[Any, ...]]], Iterator[Any]]
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
-    """How to work out the columns `names` from those that it `needs`."""
+class Derivation:
+    """How to `make` the columns `names` from the columns that it `needs`."""
 
     names: tuple[str, ...]
     needs: tuple[str, ...]
@@ -68,18 +58,19 @@ class Step:
 
 
 @dataclass(frozen=True, eq=False)
-class Parts:
-    """`lengths` counts each part's rows, if only roughly unless `exact`.
+class Partitions:
+    """The partitions of a table. Their `lengths` in rows are estimates unless `exact`.
 
-    `beside` holds more columns, already cut to those lengths. Without a `runner`, threads read.
+    `arrays` holds added columns, already split to those lengths, and `derivations` computes more.
+    Partitions are read in threads unless there is a `runner`.
     """
 
-    open: Callable[[Request], Sequence[Part]]
+    open: Callable[[Request], Sequence[Partition]]
     lengths: tuple[int, ...]
     exact: bool
     runner: Runner | None = None
-    beside: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    steps: tuple[Step, ...] = ()
+    arrays: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    derivations: tuple[Derivation, ...] = ()
     passes: Iterator[int] = field(default_factory=lambda: count(1))
 
     @property
@@ -87,63 +78,72 @@ class Parts:
         return [0, *accumulate(self.lengths)]
 
     def fits_in_memory(self, width: int) -> bool:
-        return self.runner is None and 8 * width * sum(self.lengths) <= MOST_HELD
+        return self.runner is None and 8 * width * sum(self.lengths) <= MOST_BYTES_IN_MEMORY
 
     def run(self, request: Request, task: Task[T]) -> Iterator[T]:
-        """One pass: `task` of each part's number and blocks, in order."""
-        stored, steps, beside = self._plan(request)
-        work = partial(_work, task, steps)
+        """Make one pass, and yield `task(index, blocks)` for each partition in order."""
+        stored, derivations, arrays = self._plan(request)
+        work = partial(_run_task, task, derivations)
+        opened = zip(self.starts[:-1], self.open(stored), strict=True)
         jobs = [
-            (index, start, part, {name: self.beside[name][index] for name in beside})
-            for index, (start, part) in enumerate(
-                zip(self.starts[:-1], self.open(stored), strict=True)
-            )
+            (index, start, partition, {name: self.arrays[name][index] for name in arrays})
+            for index, (start, partition) in enumerate(opened)
         ]
-        readers = readers_for(len(stored.names or ()))
-        results = (
-            self.runner(work, jobs)
-            if self.runner
-            else in_threads(lambda job: work(*job), jobs, readers)
-        )
+        if self.runner:
+            results = self.runner(work, jobs)
+        else:
+            results = in_threads(lambda job: work(*job), jobs, readers_for(len(stored.names or ())))
         number = next(self.passes)
         for done, result in enumerate(results, 1):
             report("Read part %d of %d, in pass %d", done, len(jobs), number)
             yield result
 
     def mapper(self, width: int) -> Callable[[Callable[[Any], T], Iterator[Any]], Iterator[T]]:
-        """How a task maps over its blocks: in threads, if it is the only one that reads."""
+        """Return a task's `map`, which is threaded if only one partition is read at a time."""
         alone = self.runner is None and min(readers_for(width), len(self.lengths)) == 1
         return partial(in_threads, most=_MOST_READERS) if alone else map
 
-    def each_block(self, request: Request, func: Callable[[Table], T]) -> Iterator[T]:
-        for results in self.run(request, lambda _, blocks: list(map(func, blocks))):
-            yield from results
+    def local_blocks(self) -> Iterator[Table]:
+        """Yield every stored column, block by block, read by this process alone."""
+        return (block for blocks in self.open(Request(None)) for block in blocks() if len(block))
 
-    def blocks_here(self) -> Iterator[Table]:
-        """Every stored cell, read in turn by this process."""
-        return (block for part in self.open(Request(None)) for block in part() if len(block))
-
-    def counted(self, column: str) -> "Parts":
-        """With exact lengths, for which one `column` is read."""
+    def with_exact_lengths(self, column: str) -> "Partitions":
+        """Count each partition's rows, by reading one `column` if need be."""
         if self.exact:
             return self
         lengths = self.run(Request((column,)), lambda _, blocks: sum(map(len, blocks)))
         return replace(self, lengths=tuple(lengths), exact=True)
 
-    def _plan(self, request: Request) -> tuple[Request, list[Step], list[str]]:
-        """What to read from the parts themselves, what to work out, and what lies beside them."""
+    def _plan(self, request: Request) -> tuple[Request, list[Derivation], list[str]]:
+        """Split a request into stored columns, derivations and added arrays."""
         if request.names is None:
-            return request, [], list(self.beside)
-        wanted, steps = dict.fromkeys(request.names), []
-        for step in reversed(self.steps):
-            if wanted.keys() & step.names:
-                steps.append(step)
-                wanted = {name: None for name in wanted if name not in step.names}
-                wanted |= dict.fromkeys(step.needs)
-        stored = tuple(name for name in wanted if name not in self.beside)
-        beside = [name for name in wanted if name in self.beside]
-        numbers = request.numbers.difference(*(step.names for step in steps))
-        return Request(stored, numbers), steps[::-1], beside
+            return request, [], list(self.arrays)
+        wanted, derivations = dict.fromkeys(request.names), []
+        for derivation in reversed(self.derivations):
+            if wanted.keys() & derivation.names:
+                derivations.append(derivation)
+                wanted = {name: None for name in wanted if name not in derivation.names}
+                wanted |= dict.fromkeys(derivation.needs)
+        stored = tuple(name for name in wanted if name not in self.arrays)
+        arrays = [name for name in wanted if name in self.arrays]
+        numbers = request.numbers.difference(*(derivation.names for derivation in derivations))
+        return Request(stored, numbers), derivations[::-1], arrays
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PartitionedTable(Table):
+    """A table whose `columns` hold only its first rows. All rows are read from `partitions`."""
+
+    partitions: Partitions = field(repr=False)
+
+    @property
+    def height(self) -> int:
+        return sum(self.partitions.lengths)
+
+
+def table_fields(table: Table) -> dict[str, Any]:
+    """Return the fields that partitioned tables share with tables in memory."""
+    return {own.name: getattr(table, own.name) for own in fields(Table)}
 
 
 def readers_for(width: int) -> int:
@@ -151,21 +151,22 @@ def readers_for(width: int) -> int:
 
 
 def merged(results: Iterator[T], merge: Callable[[T, T], T]) -> list[T]:
-    """The one merged result; or nothing, of a part that has no rows."""
+    """Return a list of the one merged result, or an empty list for a partition with no rows."""
     return [reduce(merge, results, first) for first in results]
 
 
-def _work(
-    task: Task[T], steps: list[Step], index: int, start: int, part: Part, beside: dict[str, Any]
+def _run_task(
+    task: Task[T], derivations: list[Derivation], index: int, start: int, read: Partition, more: Any
 ) -> T:
-    return task(index, _blocks(part, start, beside, steps))
+    """Run a task on one partition's blocks, joined by `more` columns and the derived ones."""
+    arrays = {name: as_cells(cells, name) for name, cells in more.items()}
 
+    def blocks() -> Iterator[Table]:
+        done = 0
+        for block in filter(len, read()):
+            added = {name: cells[done : done + len(block)] for name, cells in arrays.items()}
+            block = replace(block, columns=block.columns | added, start=start + done)
+            yield reduce(lambda table, derive: derive(table), derivations, block)
+            done += len(block)
 
-def _blocks(part: Part, start: int, beside: dict[str, Any], steps: list[Step]) -> Iterator[Table]:
-    extra, done = {name: as_cells(cells, name) for name, cells in beside.items()}, 0
-    for block in part():
-        if rows := len(block):
-            more = {name: cells[done : done + rows] for name, cells in extra.items()}
-            block = replace(block, columns=block.columns | more, start=start + done)
-            yield reduce(lambda table, step: step(table), steps, block)
-            done += rows
+    return task(index, blocks())

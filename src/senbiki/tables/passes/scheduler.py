@@ -1,4 +1,4 @@
-"""Passes that wait to be made together, where each costs a reading of the whole table."""
+"""Batching passes over a stream, where each pass costs a reading of the whole table."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -9,9 +9,10 @@ T = TypeVar("T")
 
 
 class PassScheduler:
-    """Work that finds its pass put off goes on with a guess, and is done again after the pass.
+    """Collects the passes that some work asks for, makes them as one, and reruns the work.
 
-    The last attempt guesses nothing, so its result is what pass after pass would have given.
+    While a pass is waiting, the work goes on with a guess. The last attempt guesses nothing, so its
+    result is the one that separate passes would have given.
     """
 
     def __init__(self, source: Chunked) -> None:
@@ -20,7 +21,7 @@ class PassScheduler:
         self.waiting: dict[Hashable, tuple[Callable[[Chunk], Any], Merge[Any]]] = {}
 
     def fold(self, key: Hashable, func: Callable[[Chunk], T], merge: Merge[T]) -> T | None:
-        """None while the pass that `key` identifies is put off."""
+        """Return the result of the pass that `key` identifies, or None while it waits."""
         if isinstance(self.source, Source):
             return self.source.fold(func, merge)
         if key not in self.made:

@@ -1,10 +1,10 @@
-"""The usable rows of a table in parts, read afresh for every pass."""
+"""The usable rows of a partitioned table, read afresh for every pass."""
 
 import math
-import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import reduce
+from itertools import chain
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -14,25 +14,27 @@ from senbiki.core.arrays import Floats, Ints, length
 from senbiki.core.errors import DataError
 from senbiki.tables.parse.columns import Axis, parsed
 from senbiki.tables.parse.labels import MISSING, Codebook
-from senbiki.tables.passes.chunks import Chunk, Chunked, Merge, Source, spread_out
+from senbiki.tables.passes.chunks import Chunk, Chunked, Merge, Source
 from senbiki.tables.passes.deferred import Deferred, PerRow, largest_of
-from senbiki.tables.passes.partitions import Parts, Request, merged
+from senbiki.tables.passes.partitions import Partitions, Request, merged
 from senbiki.tables.table import Table
 
 T = TypeVar("T")
 
-# So few values are fetched at once: the workers may be gone by the time that they are read.
-_FETCHED_AT_ONCE = 2**22
+# Up to this many values are fetched from Dask eagerly, as its workers may later be gone.
+_MOST_EAGER_VALUES = 2**22
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Reader:
-    """Turns a part's blocks into sources. `before` counts the input and usable rows before each
-    part, and `gappy` lists the columns that have missing values. Sources get the first `width`.
+class BlockReader:
+    """Turns a partition's blocks into sources with the first `width` columns.
+
+    `before` counts the input rows and the usable rows before each partition. `nullable` lists the
+    columns that have missing values.
     """
 
     axes: tuple[Axis, ...]
-    gappy: tuple[int, ...]
+    nullable: tuple[int, ...]
     codebook: Codebook | None
     before: Ints
     width: int
@@ -48,13 +50,13 @@ class Reader:
         for block in blocks:
             values = [axis.transform(parsed(block, axis.name)) for axis in self.axes]
             labels = self.codebook(block) if self.codebook else None
-            gaps = [np.isnan(values[j]) for j in self.gappy]
+            gaps = [np.isnan(values[j]) for j in self.nullable]
             gaps += [] if labels is None else [labels == MISSING]
             incomplete = np.logical_or.reduce(gaps)
             usable = np.flatnonzero(~incomplete) if incomplete.any() else None
             source = Source(values[: self.width], labels, usable, before=(rows, usable_rows))
             for relabel in self.relabellings:
-                source = replace(source, labels=_in_turn(source, relabel, -1))
+                source = replace(source, labels=_per_row_serially(source, relabel, -1))
             yield source
             rows, usable_rows = rows + source.input_rows, usable_rows + len(source)
         if [rows, usable_rows] != self.before[index + 1].tolist():
@@ -63,18 +65,20 @@ class Reader:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Stream(Chunked):
-    """What the first pass found is kept, so that it costs no other: each column's `extents`,
-    the labels' `counts`, the `first` rows, and perhaps the scattered `points`.
+    """Rows that are read again for every pass.
+
+    It keeps what the validation scan found, to save passes: each column's `extents`, the labels'
+    `counts`, the `first` rows and, if the scan could tell which they are, the `previewed` rows.
     """
 
     spare_values: ClassVar[float] = 12e6
 
-    parts: Parts
-    reader: Reader
+    partitions: Partitions
+    reader: BlockReader
     extents: Floats
     counts: Ints | None
     first: Floats
-    points: tuple[Floats, Ints] | None
+    previewed: tuple[Floats, Ints] | None
 
     @property
     def width(self) -> int:
@@ -85,15 +89,14 @@ class Stream(Chunked):
 
     def fold(self, func: Callable[[Chunk], T], merge: Merge[T]) -> T:
         reader = self.reader
-        each = self.parts.mapper(len(reader.request.names or ()))
+        each = self.partitions.mapper(len(reader.request.names or ()))
 
         def task(index: int, blocks: Iterator[Table]) -> list[T]:
             chunks = (c for source in reader.sources(index, blocks) for c in source.chunks())
             return merged(each(func, chunks), merge)
 
-        return reduce(
-            merge, (one for found in self.parts.run(reader.request, task) for one in found)
-        )
+        results = self.partitions.run(reader.request, task)
+        return reduce(merge, chain.from_iterable(results))
 
     def head(self) -> Floats:
         return self.first[: self.width]
@@ -103,22 +106,24 @@ class Stream(Chunked):
     ) -> PerRow:
         reader = self.reader
         if by_label and not reader.relabellings:
-            needed = reader.gappy or (0,)
+            needed = reader.nullable or (0,)
             axes = tuple(reader.axes[j] for j in needed)
-            reader = replace(reader, axes=axes, gappy=tuple(range(len(reader.gappy))))
+            reader = replace(reader, axes=axes, nullable=tuple(range(len(reader.nullable))))
         return self._deferred(func, fill, reader)
 
     def _deferred(
-        self, func: Callable[[Chunk], NDArray[Any]], fill: float, reader: Reader, *known: Any
+        self, func: Callable[[Chunk], NDArray[Any]], fill: float, reader: BlockReader, *known: Any
     ) -> Deferred:
         def task(index: int, blocks: Iterator[Table]) -> list[NDArray[Any]]:
-            return [_in_turn(source, func, fill) for source in reader.sources(index, blocks)]
+            return [
+                _per_row_serially(source, func, fill) for source in reader.sources(index, blocks)
+            ]
 
-        def pieces() -> Iterator[NDArray[Any]]:
-            return (piece for found in self.parts.run(reader.request, task) for piece in found)
+        def blocks() -> Iterator[NDArray[Any]]:
+            return chain.from_iterable(self.partitions.run(reader.request, task))
 
-        values = Deferred(pieces, int(reader.before[-1, 0]), *known)
-        if self.parts.runner and values.count <= _FETCHED_AT_ONCE:
+        values = Deferred(blocks, int(reader.before[-1, 0]), *known)
+        if self.partitions.runner and values.count <= _MOST_EAGER_VALUES:
             np.asarray(values)
         return values
 
@@ -133,24 +138,21 @@ class Stream(Chunked):
             return found, length(out), (size, int(chunk.input_rows(np.array([row]))[0]))
 
         def merge_sums(a: Any, b: Any) -> tuple[T, float, tuple[float, int]]:
-            return (
-                merge(a[0], b[0]),
-                math.hypot(a[1], b[1]),
-                max(a[2], b[2], key=operator.itemgetter(0)),
-            )
+            largest = a[2] if a[2][0] >= b[2][0] else b[2]
+            return merge(a[0], b[0]), math.hypot(a[1], b[1]), largest
 
         found, size, largest = self.fold(sums, merge_sums)
         return self._deferred(values, np.nan, self.reader, size, largest), found
 
     def by_input_row(self, values: Any, fill: float = np.nan) -> PerRow:
-        return values  # what a stream defers is spread out already
+        return values  # deferred values already have one for each input row
 
     def labelled(self, func: Callable[[Chunk], Ints], counts: Ints | None) -> "Stream":
         reader = replace(self.reader, relabellings=(*self.reader.relabellings, func))
         return replace(self, reader=reader, counts=counts)
 
     def with_width(self, width: int) -> "Stream":
-        return replace(self, reader=replace(self.reader, width=width), points=None)
+        return replace(self, reader=replace(self.reader, width=width), previewed=None)
 
     def label_counts(self, count: int) -> Ints:
         return Chunked.label_counts(self, count) if self.counts is None else self.counts
@@ -161,14 +163,13 @@ class Stream(Chunked):
         return float(self.extents[0, j]), float(self.extents[1, j])
 
     def preview(self) -> tuple[Floats, Ints]:
-        return self.points or Chunked.preview(self)
+        return self.previewed or Chunked.preview(self)
 
 
-def _in_turn(source: Source, func: Callable[[Chunk], NDArray[Any]], fill: float) -> NDArray[Any]:
-    """`source.per_row` without threads, which are busy with other parts."""
+def _per_row_serially(
+    source: Source, func: Callable[[Chunk], NDArray[Any]], fill: float
+) -> NDArray[Any]:
+    """Do as `source.per_row` without threads, which are busy with other partitions."""
     if not len(source):
         return np.full(source.input_rows, fill)
-    values = np.concatenate([func(chunk) for chunk in source.chunks()])
-    if source.usable is None:
-        return values
-    return spread_out(values, source.usable, source.input_rows, fill)
+    return source.by_input_row(np.concatenate([func(chunk) for chunk in source.chunks()]), fill)

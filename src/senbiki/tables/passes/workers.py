@@ -10,17 +10,17 @@ from typing import Any
 from senbiki.core.errors import DataError, require_extra
 from senbiki.core.results.base import Inputs
 from senbiki.core.threads import serial_blas
-from senbiki.tables.passes.partitions import Parts, Runner
+from senbiki.tables.passes.partitions import Partitions, Runner
 
 CONNECT_SECONDS = 10
 # How long a cluster may be without workers, as when one is being started again.
 IDLE_SECONDS = 60
 
-_LOOK_SECONDS = 2
+_POLL_SECONDS = 2
 
 
 def runner_on(scheduler: Any) -> Runner:
-    """`scheduler` is a client, a cluster or an address."""
+    """Return a runner for `scheduler`, which is a client, a cluster or an address."""
     distributed = require_extra("distributed", "dask", "Running on a Dask scheduler")
     if not isinstance(scheduler, distributed.Client):
         try:
@@ -36,12 +36,12 @@ def runner_on(scheduler: Any) -> Runner:
 def on_dask(
     work: Callable[..., Any], jobs: list[tuple[Any, ...]], client: Any = None
 ) -> Iterator[Any]:
-    """With no `client`, on whichever scheduler Dask has in force."""
+    """Run the jobs on `client`, or without one on Dask's current scheduler."""
     import dask
 
-    # One node of the graph, so that it travels once to each worker.
-    parcel = dask.delayed(_packed(work), traverse=False)
-    tasks = [dask.delayed(_unpack_and_call)(parcel, *job) for job in jobs]
+    # As one node of the graph, the function is sent only once to each worker.
+    payload = dask.delayed(_serialised(work), traverse=False)
+    tasks = [dask.delayed(_call_payload)(payload, *job) for job in jobs]
     client = client or getattr(dask.base.get_scheduler(), "__self__", None)
     if hasattr(client, "scheduler_info"):
         yield from _results(client, tasks)
@@ -78,33 +78,33 @@ def _awaited(client: Any, future: Any) -> Any:
     idle = 0
     while idle < IDLE_SECONDS:
         try:
-            return future.result(timeout=_LOOK_SECONDS)
+            return future.result(timeout=_POLL_SECONDS)
         except TimeoutError:
-            idle = 0 if client.nthreads() else idle + _LOOK_SECONDS
+            idle = 0 if client.nthreads() else idle + _POLL_SECONDS
     raise DataError("The Dask scheduler has no workers. Start some, and run this again.")
 
 
-def _packed(work: Callable[..., Any]) -> bytes:
+def _serialised(work: Callable[..., Any]) -> bytes:
     import cloudpickle
     from numba.core.dispatcher import Dispatcher
 
-    class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    class WorkPickler(cloudpickle.Pickler):  # type: ignore[misc]
         def reducer_override(self, value: Any) -> Any:
-            # A kernel goes by name, to be found in the worker's cache rather than compiled anew.
+            # A kernel is sent by name, so that the worker finds it compiled in its cache.
             if isinstance(value, Dispatcher):
                 return pkgutil.resolve_name, (f"{value.__module__}:{value.py_func.__name__}",)
-            # A pass may mention the table that it runs over, but never needs it.
-            if isinstance(value, Parts | Inputs):
+            # A closure may capture the table that it runs over, but never needs it.
+            if isinstance(value, Partitions | Inputs):
                 return tuple, ()
             return super().reducer_override(value)
 
-    Packer(parcel := io.BytesIO()).dump(work)
-    return parcel.getvalue()
+    WorkPickler(payload := io.BytesIO()).dump(work)
+    return payload.getvalue()
 
 
-_unpacked = lru_cache(maxsize=1)(pickle.loads)
+_deserialised = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _unpack_and_call(parcel: bytes, *job: Any) -> Any:
+def _call_payload(payload: bytes, *job: Any) -> Any:
     with serial_blas():
-        return _unpacked(parcel)(*job)
+        return _deserialised(payload)(*job)

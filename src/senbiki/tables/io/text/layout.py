@@ -10,7 +10,7 @@ import polars as pl
 
 from senbiki.core.errors import DataError, NoRows
 from senbiki.core.phrases import counted
-from senbiki.tables.parse.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
+from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
 from senbiki.tables.table import Table, distinct_names, require_few_columns
 
 HEAD_ROWS = 400
@@ -30,7 +30,7 @@ _SUMMARY = re.compile(
 
 @dataclass(frozen=True)
 class Layout:
-    """`names` is None where there is no header; `start` is the first row of data."""
+    """Where a table lies. `names` is None without a header; `start` is the first row of data."""
 
     names: Row | None
     start: int
@@ -40,9 +40,7 @@ class Layout:
     @property
     def columns(self) -> list[str]:
         given = self.names or [""] * self.width
-        return distinct_names(
-            [unicodedata.normalize("NFC", name).replace("\0", "") for name in given]
-        )
+        return distinct_names([unicodedata.normalize("NFC", n).replace("\0", "") for n in given])
 
 
 def is_value(cell: str) -> bool:
@@ -63,7 +61,7 @@ def _filled(row: Row) -> int:
 
 
 def find_layout(rows: list[Row], header: bool | None) -> Layout:
-    """The header is the last row of words before the first row that reads as data."""
+    """Find the header: the last row of words before the first row that reads as data."""
     used = [i for i, row in enumerate(rows) if any(row)]
     if not used:
         return Layout(None, len(rows), 0)
@@ -120,7 +118,7 @@ def _header_above(
         and len(rows[i]) >= min(2, *map(len, body))
         and (_filled(rows[i]) > 1 or _filled(body[0]) == 1 or not rows[i][0])
     ]
-    # A first row with a slip in it is still data: it holds numbers, or labels that recur.
+    # A first row with a typo in it is still data: it holds numbers, or labels that recur.
     clean = [
         i
         for i in worded
@@ -140,7 +138,7 @@ def _header_above(
 
 
 def _names_are_numbers(row: Row, body: list[Row]) -> bool:
-    """Names such as 0, 1, 2 over decimals, or wavelengths beside the name of a label column."""
+    """Detect names such as 0, 1, 2 over decimals, or wavelengths beside a label column's name."""
     below = [other for other in body if other is not row]
     whole = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 10]
     if len(whole) < max(2, sum(map(is_value, row))) or whole != sorted(set(whole)) or not below:
@@ -159,7 +157,7 @@ def _names_are_numbers(row: Row, body: list[Row]) -> bool:
     )
 
 
-def stripped_of_space(cells: pl.Expr) -> pl.Expr:
+def stripped_cells(cells: pl.Expr) -> pl.Expr:
     return cells.str.strip_chars(" \t\xa0\u3000\x00").replace("", None)
 
 
@@ -172,11 +170,11 @@ def tabulate(
     known: Collection[str] | None = None,
     last: bool = True,
 ) -> Table:
-    """The rows of `grid`, which starts at `layout.start`, as named columns of text.
+    """Turn the rows of `grid`, which starts at `layout.start`, into named columns of text.
 
-    One stretch of a long table has the columns already `known`, and only the `last` has a footer.
+    A segment of a long table has its columns already `known`, and only the `last` has a footer.
     """
-    stripped = grid.select(stripped_of_space(pl.all()))
+    stripped = grid.select(stripped_cells(pl.all()))
     filled = stripped.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     keep = filled > 0
     if layout.width > 1:
@@ -223,11 +221,11 @@ def tabulate(
 
 
 def _footer_length(cells: pl.DataFrame, rows: pl.Series, width: int) -> int:
-    """How many of the last rows are totals or remarks."""
+    """Count the last rows that are totals or comments."""
     for count, i in enumerate(rows.tail(20).reverse()):
         row = [(j, cell) for j, cell in enumerate(cells.row(i)) if cell]
-        remark = width > 1 and len(row) == 1 and " " in row[0][1] and _is_word(row[0][1])
-        markers = row if remark else [(j, cell) for j, cell in row if _SUMMARY.fullmatch(cell)]
+        comment = width > 1 and len(row) == 1 and " " in row[0][1] and _is_word(row[0][1])
+        markers = row if comment else [(j, cell) for j, cell in row if _SUMMARY.fullmatch(cell)]
         if not any((cells[:, j] == cell).sum() == 1 for j, cell in markers):
             return count
     return 0

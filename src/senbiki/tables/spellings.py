@@ -1,4 +1,4 @@
-"""Patterns for what a cell of text can be. Python's `re` and polars both read them."""
+"""Patterns for what a cell of text can be, valid both in Python's `re` and in polars."""
 
 NO_LABEL = ("", "na", "n/a", "#n/a", "nan", "null", "<na>")
 NO_NUMBER = (*NO_LABEL, "none", "nat", "missing", "-", "--", "—", "–", ".", "?")
