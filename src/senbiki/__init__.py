@@ -26,7 +26,7 @@ _HOMES = {
     "fit": "api.fits.verbs",
     "k_average": "api.column",
     "learn": "api.choices.verbs",
-    "load": "choices.storage",
+    "load": "api.choices.verbs",
     "modes": "api.column",
     "plot": "display.plot",
     "principal_points": "api.column",
@@ -38,6 +38,7 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from senbiki.api.choices.verbs import learn as learn
+    from senbiki.api.choices.verbs import load as load
     from senbiki.api.column import biaverage as biaverage
     from senbiki.api.column import k_average as k_average
     from senbiki.api.column import modes as modes
@@ -49,7 +50,6 @@ if TYPE_CHECKING:
     from senbiki.api.groups.verbs import compare_criteria as compare_criteria
     from senbiki.api.groups.verbs import split as split
     from senbiki.choices.result import Choices as Choices
-    from senbiki.choices.storage import load as load
     from senbiki.core.errors import DataError as DataError
     from senbiki.core.results.estimate import Estimate as Estimate
     from senbiki.display.plot import plot as plot

@@ -33,7 +33,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _named(self, X: Floats) -> dict[str, Floats]:
-        """So that the result speaks of the user's columns."""
+        """Name the columns, so that the result speaks of the user's own."""
         numbered = [f"x{j + 1}" for j in range(X.shape[1])]
         return dict(zip(getattr(self, "feature_names_in_", numbered), X.T, strict=True))
 
@@ -155,7 +155,7 @@ class LineRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 
 
 def _weighted(X: Floats, y: Floats, weights: Any) -> tuple[Floats, Floats, Floats]:
-    """Without the rows of weight zero."""
+    """Check the weights, and leave out the rows whose weight is zero."""
     weights = np.full(len(X), weights) if np.isscalar(weights) else weights
     weights = check_array(weights, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
     if weights.shape != y.shape or not weights.any():

@@ -17,7 +17,7 @@ import senbiki as sb
 VERSION_1 = ROOT / "tests" / "data" / "weights-version-1.json"
 
 
-def survey(rng, cases=150, weights=(1, -0.5, 0)):
+def simulated(rng, cases=150, weights=(1, -0.5, 0)):
     """Two to six candidates in each case, with the rows shuffled."""
     case = np.repeat(np.arange(cases), rng.integers(2, 7, cases))
     X = rng.normal(size=(case.size, len(weights)))
@@ -52,7 +52,7 @@ def test_errors_clustered_by_person(shared):
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, sparse.coo_matrix, lambda X: X + 1e7])
 def test_matches_statsmodels(rng, form):
-    X, case, chosen = survey(rng)
+    X, case, chosen = simulated(rng)
     found = sb.learn(form(X), case, chosen)
     theirs = ConditionalLogit(chosen * 1, X, groups=case).fit(method="newton")
     assert found.weights == approx(theirs.params, rel=1e-5) and found.converged
@@ -70,7 +70,7 @@ def test_matches_statsmodels(rng, form):
 @pytest.mark.parametrize("loss", ["softmax", "bonanza"])
 @pytest.mark.parametrize("penalty", ["ridge", "lasso"])
 def test_a_penalised_fit_is_a_minimum(rng, loss, penalty):
-    X, case, chosen = survey(rng, 40)
+    X, case, chosen = simulated(rng, 40)
     X = np.column_stack([X * [1, 1000, 1], case])
     found = sb.learn(sparse.csr_array(X), case, chosen, loss=loss, penalty=penalty, strength=0.1)
     scales = found.scales[:3]
@@ -87,7 +87,7 @@ def test_a_penalised_fit_is_a_minimum(rng, loss, penalty):
 @pytest.mark.parametrize("penalty", ["ridge", "lasso"])
 def test_held_out_cases_show_overfit_and_a_penalty_helps(rng, penalty):
     truth = np.r_[1, -1, np.zeros(78)]
-    X, case, chosen = survey(rng, 250, truth)
+    X, case, chosen = simulated(rng, 250, truth)
     free, held = sb.learn(X, case, chosen), sb.learn(X, case, chosen, penalty=penalty)
     assert free.match_rate > free.held_out_match_rate + 0.15
     assert np.linalg.norm(held.weights - truth) < {"ridge": 0.9, "lasso": 0.7}[
@@ -96,7 +96,7 @@ def test_held_out_cases_show_overfit_and_a_penalty_helps(rng, penalty):
 
 
 def test_a_subjects_cases_are_held_out_together(rng):
-    X, case, chosen = survey(rng, 30, np.zeros(60))
+    X, case, chosen = simulated(rng, 30, np.zeros(60))
     copy = np.repeat(np.arange(6), case.size)
     rows = np.tile(X, (6, 1)), np.tile(case, 6) + 100 * copy, np.tile(chosen, 6)
     options = {"penalty": "ridge", "strength": 0.01}
@@ -106,7 +106,7 @@ def test_a_subjects_cases_are_held_out_together(rng):
 
 @pytest.mark.parametrize("loss", ["softmax", "bonanza"])
 def test_no_finite_minimum_is_said(rng, loss):
-    X, case, chosen = survey(rng, 30)
+    X, case, chosen = simulated(rng, 30)
     X = sparse.hstack(
         [sparse.csr_array(chosen[:, None] + X[:, :1] * [1, -1]), sparse.csr_array((len(X), 2000))]
     )
@@ -117,7 +117,7 @@ def test_no_finite_minimum_is_said(rng, loss):
 
 @pytest.fixture
 def frame(rng):
-    X, case, chosen = survey(rng)
+    X, case, chosen = simulated(rng)
     mode = rng.choice(["bus", "car", "air"], case.size)
     return pd.DataFrame(
         {"trip": case, "took": chosen, "time": X[:, 0], "cost": X[:, 1], "mode": mode}

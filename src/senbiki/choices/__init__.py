@@ -1,1 +1,1 @@
-"""Weights learned from recorded choices."""
+"""Learning weights from recorded choices: the conditional logit and the Bonanza loss."""

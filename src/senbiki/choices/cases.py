@@ -12,8 +12,8 @@ from senbiki.tables.spellings import NO_LABEL
 from senbiki.tables.table import Cells
 
 
-def case_numbers(cells: Cells) -> Ints:
-    """Equal for equal cells, and −1 for a missing one."""
+def key_codes(cells: Cells) -> Ints:
+    """Return integer codes that are equal for equal cells, and −1 for a missing one."""
     if not isinstance(cells, np.ndarray):
         text = cells.str.strip_chars()
         text = text.set(text.str.to_lowercase().is_in(NO_LABEL).fill_null(False), None)
@@ -27,7 +27,7 @@ def case_numbers(cells: Cells) -> Ints:
 
 
 def runs(numbers: Ints) -> tuple[Ints, Ints]:
-    """The order that brings equal numbers together, and where their runs start and end."""
+    """Return the order that brings equal numbers together, and the boundaries of their runs."""
     order = np.argsort(numbers, kind="stable")
     return order, np.r_[0, np.flatnonzero(np.diff(numbers[order])) + 1, numbers.size]
 
@@ -48,32 +48,34 @@ def sort_cases(
     chosen: Floats,
     offered: Bools,
     subject: Ints | None,
-    gaps: Mapping[str, Bools],
+    masks: Mapping[str, Bools],
     describe: Callable[[int], str],
 ) -> Cases:
-    """`gaps` marks each column's missing values, and `describe` names the case of a row."""
+    """Group the rows by case, and drop each case that has a missing value.
+
+    `masks` marks each column's missing values, and `describe` names the case of a row.
+    """
     if subject is not None:
         highest = np.full(case.max() + 1, -1)
         np.maximum.at(highest, case, subject)
-        if ((subject >= 0) & (subject != highest[case])).any():  # each numbers its own cases
+        if ((subject >= 0) & (subject != highest[case])).any():  # subjects reuse case numbers
             case = np.unique(case * (subject.max() + 2) + subject + 1, return_inverse=True)[1]
     if (wrong := np.flatnonzero((chosen == 1) & ~offered)).size:
         raise DataError(
             f"In {describe(wrong[0])} the chosen row was not available. Correct one of them."
         )
-    gaps = {name: gap & offered for name, gap in gaps.items() if (gap & offered).any()}
-    spoiled = np.zeros(case.max() + 1, dtype=bool)
-    for gap in gaps.values():
-        spoiled[case[gap]] = True
-    dropped = spoiled[case]
+    masks = {name: mask & offered for name, mask in masks.items() if (mask & offered).any()}
+    incomplete = np.zeros(case.max() + 1, dtype=bool)
+    for mask in masks.values():
+        incomplete[case[mask]] = True
+    dropped = incomplete[case]
     counts = np.bincount(case, chosen == 1)[case]
     if (wrong := np.flatnonzero((counts != 1) & ~dropped)).size:
-        found = (
-            counted(int(counts[wrong[0]]), "chosen row") if counts[wrong[0]] else "no chosen row"
-        )
+        count = int(counts[wrong[0]])
+        found = counted(count, "chosen row") if count else "no chosen row"
         others = np.unique(case[wrong]).size - 1
         raise DataError(
-            f"There {'are' if counts[wrong[0]] else 'is'} {found} in {describe(wrong[0])}"
+            f"There {'are' if count else 'is'} {found} in {describe(wrong[0])}"
             f"{f', and the wrong number in {others:,} more' * bool(others)}. Mark exactly one in "
             "each case, or leave the case out."
         )
@@ -86,6 +88,6 @@ def sort_cases(
     rows = rows[order]
     places = np.flatnonzero(chosen[rows] == 1)
     rows[places], rows[ends[:-1]] = rows[ends[:-1]], rows[places]
-    subjects = None if subject is None else case_numbers(subject[rows[ends[:-1]]])
-    missing = {name: int(gap.sum()) for name, gap in gaps.items()}
+    subjects = None if subject is None else key_codes(subject[rows[ends[:-1]]])
+    missing = {name: int(mask.sum()) for name, mask in masks.items()}
     return Cases(rows, ends, subjects, np.flatnonzero(dropped), missing)

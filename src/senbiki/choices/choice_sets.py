@@ -1,6 +1,7 @@
-"""Cases and their candidates, with the passes that are made over them.
+"""Choice sets, and the passes that compute a loss and its derivatives over them.
 
-Features are always read as compressed sparse rows, in place; a dense table is the full case.
+The losses are the conditional logit's (McFadden 1974) and Bonanza's (Hoki & Kaneko 2014). Features
+are read in place as compressed sparse rows, of which a dense table is a special case.
 """
 
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from senbiki.core.threads import in_threads
 T = TypeVar("T")
 
 _THREADED_ENTRIES = 500_000
-_BLOCK_CELLS = 2**18
+_BLOCK_VALUES = 2**18
 
 
 class Sparse(NamedTuple):
@@ -47,7 +48,7 @@ class ChoiceSets:
         return self.ends[self.cases + 1] - self.ends[self.cases]
 
     def loss(self, weights: Floats, bonanza: bool) -> tuple[float, Floats]:
-        """The mean over the cases, and its gradient."""
+        """Return the mean loss over the cases, and its gradient."""
         scores = np.empty(self.rows.size)
 
         def part(cases: Ints) -> tuple[float, Floats]:
@@ -56,26 +57,29 @@ class ChoiceSets:
             return _loss(*lists, weights, bonanza, scores, gradient), gradient
 
         (loss, gradient), *others = self._map(part)
-        for more, steeper in others:
+        for more, other in others:
             loss += more
-            gradient += steeper
+            gradient += other
         return loss / self.cases.size, gradient / self.cases.size
 
     def scores(self, weights: Floats) -> Floats:
-        """For each of `rows`; NaN outside `cases`."""
+        """Return the score of each of `rows`, or NaN outside `cases`."""
         scores = np.full(self.rows.size, np.nan)
         self._map(lambda cases: _score(self.features, self.rows, self.ends, cases, weights, scores))
         return scores
 
     def matches(self, weights: Floats) -> Floats:
-        """For each case, 1 if the chosen candidate scores highest; a tie shares that."""
+        """Return for each case 1 if the chosen candidate scores highest; a tie shares that."""
         scores, starts = self.scores(weights), self.ends[:-1]
         top = scores == np.repeat(np.maximum.reduceat(scores, starts), np.diff(self.ends))
         return top[starts[self.cases]] / np.maximum(np.add.reduceat(top, starts)[self.cases], 1)
 
     def differences(self) -> Floats:
-        """For each feature, over the other candidates: how many are above the chosen one's, how
-        many below, the sum of the squared differences, and the same with each case weighing 1."""
+        """Compare each feature of the other candidates with the chosen one's.
+
+        Return four rows: how many are above, how many below, the sum of the squared differences,
+        and that sum with each case given the weight 1.
+        """
 
         def part(cases: Ints) -> Floats:
             sums = np.zeros((self.width, 5))
@@ -84,35 +88,37 @@ class ChoiceSets:
 
         return np.sum(self._map(part), axis=0)[:, :4].T
 
-    def curvature(self, weights: Floats, subjects: Ints | None = None) -> tuple[Floats, Floats]:
-        """The softmax loss's summed second derivatives, and its gradient for each subject."""
+    def hessian(self, weights: Floats, subjects: Ints | None = None) -> tuple[Floats, Floats]:
+        """Return the Hessian of the summed softmax loss, and each subject's gradient."""
         scores = self.scores(weights)
         count = 1 if subjects is None else int(subjects.max()) + 1
 
         def part(cases: Ints) -> tuple[Floats, Floats]:
-            total, slopes = np.zeros((self.width, self.width)), np.zeros((count, self.width))
+            total, gradients = np.zeros((self.width, self.width)), np.zeros((count, self.width))
             sizes = self.ends[cases + 1] - self.ends[cases]
-            blocks = np.cumsum(sizes) // max(_BLOCK_CELLS // self.width, 512)
+            blocks = np.cumsum(sizes) // max(_BLOCK_VALUES // self.width, 512)
             cuts = np.flatnonzero(np.diff(blocks)) + 1
             for block, own in zip(np.split(cases, cuts), np.split(sizes, cuts), strict=True):
                 centred = np.zeros((own.sum() + 1, self.width))
-                owners = np.zeros_like(block) if subjects is None else subjects[block]
-                _centre(self.features, self.rows, self.ends, block, scores, owners, centred, slopes)
+                clusters = np.zeros_like(block) if subjects is None else subjects[block]
+                _centre(
+                    self.features, self.rows, self.ends, block, scores, clusters, centred, gradients
+                )
                 total += centred[:-1].T @ centred[:-1]
-            return total, slopes
+            return total, gradients
 
-        totals, slopes = zip(*self._map(part), strict=True)
-        return np.sum(totals, axis=0), np.sum(slopes, axis=0)
+        totals, gradients = zip(*self._map(part), strict=True)
+        return np.sum(totals, axis=0), np.sum(gradients, axis=0)
 
     def _map(self, func: Callable[[Ints], T]) -> list[T]:
-        """The parts depend on the data alone, so the sums are the same on any machine."""
+        """Map over parts that depend on the data alone, so that sums agree on any machine."""
         entries = self.features.values.size
         parts = 1 if entries < _THREADED_ENTRIES else 2 if entries < 200 * self.width else 4
         return list(in_threads(func, np.array_split(self.cases, min(parts, self.cases.size))))
 
 
-def chances(scores: Floats, ends: Ints) -> Floats:
-    """The softmax within each run of `scores`."""
+def softmax(scores: Floats, ends: Ints) -> Floats:
+    """Return the softmax within each run of `scores`."""
     starts, sizes = ends[:-1], np.diff(ends)
     odds = np.exp(scores - np.repeat(np.maximum.reduceat(scores, starts), sizes))
     return odds / np.repeat(np.add.reduceat(odds, starts), sizes)
@@ -143,7 +149,7 @@ def _score(
 
 @kernel
 def _softmax(scores: Floats, first: int, end: int) -> float:
-    """Turn one case's scores into chances; return minus the log of the first's."""
+    """Turn one case's scores into probabilities, and return minus the log of the first."""
     top, total, own = -np.inf, 0.0, scores[first]
     for i in range(first, end):
         top = max(top, scores[i])
@@ -171,19 +177,19 @@ def _loss(
     """Add to `gradient`, and return the summed loss. `scores` is scratch."""
     total = 0.0
     for c in cases:
-        first, end, pulls = ends[c], ends[c + 1], 0.0
+        first, end, derivatives = ends[c], ends[c + 1], 0.0
         for i in range(first, end):
             scores[i] = _row_score(features, rows[i], weights)
         if not bonanza:
             total += _softmax(scores, first, end)
         for i in range(first + 1, end):
-            pull = scores[i]
+            derivative = scores[i]
             if bonanza:
-                ahead = 1 / (1 + np.exp(scores[first] - scores[i]))
-                total, pull = total + ahead, ahead * (1 - ahead)
-            _add_row(features, rows[i], pull, gradient)
-            pulls += pull
-        _add_row(features, rows[first], -pulls, gradient)
+                sigmoid = 1 / (1 + np.exp(scores[first] - scores[i]))
+                total, derivative = total + sigmoid, sigmoid * (1 - sigmoid)
+            _add_row(features, rows[i], derivative, gradient)
+            derivatives += derivative
+        _add_row(features, rows[first], -derivatives, gradient)
     return total
 
 
@@ -213,11 +219,11 @@ def _centre(
     ends: Ints,
     cases: Ints,
     scores: Floats,
-    owners: Ints,
+    clusters: Ints,
     out: Floats,
-    slopes: Floats,
+    gradients: Floats,
 ) -> None:
-    """Fill the zeroed `out` with √chance × (row − expected row); its last row is scratch."""
+    """Fill the zeroed `out` with √p × (row − expected row). Its last row is scratch."""
     mean, place = out[-1], 0
     for n in range(cases.size):
         first, end = ends[cases[n]], ends[cases[n] + 1]
@@ -226,11 +232,11 @@ def _centre(
         for i in range(first, end):
             _add_row(features, rows[i], scores[i], mean)
         for i in range(first, end):
-            row, root = out[place], np.sqrt(scores[i])
+            row, factor = out[place], np.sqrt(scores[i])
             _add_row(features, rows[i], 1.0, row)
             if i == first:
                 for j in range(mean.size):
-                    slopes[owners[n], j] += mean[j] - row[j]
+                    gradients[clusters[n], j] += mean[j] - row[j]
             for j in range(mean.size):
-                row[j] = (row[j] - mean[j]) * root
+                row[j] = (row[j] - mean[j]) * factor
             place += 1

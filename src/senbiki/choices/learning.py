@@ -1,4 +1,4 @@
-"""Fitting weights to all cases, and judging them on cases that were held out."""
+"""Fitting weights to all cases, and cross-validating their match rate and penalty."""
 
 import math
 from collections.abc import Sequence
@@ -20,130 +20,122 @@ PENALTIES = ("ridge", "lasso")
 _ENOUGH_HELD_OUT = 2000
 _STEPS = 1000
 _UNPENALISED_STEPS = 200
-_SMALL = 2_000_000
+_FEW_ENTRIES = 2_000_000
 _NEWTON_FEATURES = 100
-_WEAKER = math.sqrt(10)
+_STRENGTH_RATIO = math.sqrt(10)
 _MOST_STRENGTHS = 14
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Learned:
-    """`root` times its own transpose is the covariance, if there is one."""
+    """What a learner found. With `factor` L, if there is one, the covariance is L·Lᵀ."""
 
     weights: Floats
     scales: Floats
-    root: Floats | None
+    factor: Floats | None
     converged: bool
     strength: float | None
     held_out_match_rate: float
 
 
 class Learner:
-    """A feature is counted in its `scales`: its typical difference from the chosen candidate's."""
+    """Fits features divided by `scales`, their typical differences from the chosen candidate's.
 
-    def __init__(self, menu: ChoiceSets, loss: str, penalty: str | None) -> None:
-        self.menu, self.bonanza, self.penalty = menu, loss == "bonanza", penalty
-        self.above, self.below, squares, shared = menu.differences()
+    The unpenalised softmax of not too many features `has_errors`, and is solved to full precision
+    by Newton's method. OWL-QN solves the rest.
+    """
+
+    def __init__(self, sets: ChoiceSets, loss: str, penalty: str | None) -> None:
+        self.sets, self.bonanza, self.penalty = sets, loss == "bonanza", penalty
+        self.above, self.below, squares, weighted = sets.differences()
         if not np.isfinite(squares).all():
             raise DataError("Some features are too large to square. Rescale them.")
         self.varies = squares > 0
-        self.scales = np.sqrt(
-            np.where(self.varies, squares, 1) / np.maximum(self.above + self.below, 1)
-        )
-        self.curvatures = (
-            (squares / 20 if self.bonanza else shared / 2) / self.scales**2 / menu.cases.size
-        )
-        self.exact = not (self.bonanza or penalty) and menu.width <= logit.MOST_FEATURES
+        differing = np.maximum(self.above + self.below, 1)
+        self.scales = np.sqrt(np.where(self.varies, squares, 1) / differing)
+        diagonal = squares / 20 if self.bonanza else weighted / 2
+        self.diagonal = diagonal / self.scales**2 / sets.cases.size
+        self.has_errors = not (self.bonanza or penalty) and sets.width <= logit.MOST_FEATURES
 
     def learn(
         self, names: Sequence[str], strength: float | None, subjects: Ints | None, seed: int
     ) -> Learned:
-        menu = self.menu
-        if self.exact:
-            logit.require_estimable(menu, self.above, self.below, names)
-        folds = _folds(menu, subjects, seed)
+        sets = self.sets
+        if self.has_errors:
+            logit.require_estimable(sets, self.above, self.below, names)
+        folds = _folds(sets, subjects, seed)
         if self.penalty and strength is None:
             if not folds:
                 raise DataError("There are too few cases to choose a strength on. Give one.")
             strength, fits = self._chosen_strength(folds)
         else:
-            fits = [np.zeros(menu.width)]
+            fits = [np.zeros(sets.width)]
             for training, _ in folds:
                 report("Fitting without fold %d", len(fits))
-                # A start from another fold has seen these cases; only an exact fit forgets that.
-                fits.append(
-                    self._fit(training, fits[-1 if self.exact else 0], strength, rough=True)[0]
-                )
+                # A warm start has seen the held-out cases, which only a full solve forgets.
+                start = fits[-1 if self.has_errors else 0]
+                fits.append(self._fit(training, start, strength, loose=True)[0])
             fits = fits[1:] or fits
         matches = [held.matches(fit) for (_, held), fit in zip(folds, fits, strict=False)]
         held_out = float(np.concatenate(matches).mean()) if matches else math.nan
 
         report("Fitting all cases")
-        root = None
-        if self.exact:
-            weights, runaway = logit.newton(
-                menu, min(fits[0], 0 * fits[0], key=self._loss), self.scales, 1e-6
-            )
-            if runaway is not None:
-                raise logit.separated(logit.chief(runaway, names))
-            root, converged = logit.covariance_root(menu, weights, self.scales, subjects), True
+        factor = None
+        if self.has_errors:
+            start = min(fits[0], 0 * fits[0], key=self._loss)
+            weights, divergence = logit.newton(sets, start, self.scales, 1e-6)
+            if divergence is not None:
+                raise logit.separation_error(logit.dominant_features(divergence, names))
+            factor, converged = logit.covariance_factor(sets, weights, self.scales, subjects), True
         else:
-            weights, converged = self._fit(menu, fits[0], strength, rough=False)
+            weights, converged = self._fit(sets, fits[0], strength, loose=False)
             converged = converged and bool(strength or self._is_finite_minimum(weights))
-        return Learned(weights, self.scales, root, converged, strength, held_out)
+        return Learned(weights, self.scales, factor, converged, strength, held_out)
 
     def _loss(self, weights: Floats) -> float:
-        return self.menu.loss(weights, self.bonanza)[0]
+        return self.sets.loss(weights, self.bonanza)[0]
 
     def _is_finite_minimum(self, weights: Floats) -> bool:
-        """With no penalty the slope also vanishes on the way to infinity."""
-        one_sided = (self.varies & (self.above * self.below == 0)).any()
-        return not one_sided and (
-            not weights.any() or self._loss(2 * weights) > self._loss(weights)
-        )
+        """Tell a minimum from weights on the way to infinity, where the gradient vanishes too."""
+        if (self.varies & (self.above * self.below == 0)).any():
+            return False
+        return not weights.any() or self._loss(2 * weights) > self._loss(weights)
 
     def _fit(
-        self, menu: ChoiceSets, start: Floats, strength: float | None, rough: bool
+        self, sets: ChoiceSets, start: Floats, strength: float | None, loose: bool
     ) -> tuple[Floats, bool]:
-        if self.exact and menu.width <= _NEWTON_FEATURES:
-            weights, runaway = logit.newton(menu, start, self.scales, 1e-2)
-            return weights, runaway is None
-        ridge, lasso = (
-            strength * (self.penalty == name) if strength else 0.0 for name in PENALTIES
-        )
+        if self.has_errors and sets.width <= _NEWTON_FEATURES:
+            weights, divergence = logit.newton(sets, start, self.scales, 1e-2)
+            return weights, divergence is None
+        ridge, lasso = ((strength or 0.0) * (self.penalty == name) for name in PENALTIES)
         units = self.varies / self.scales
 
         def smooth(scaled: Floats) -> tuple[float, Floats]:
-            loss, gradient = menu.loss(scaled * units, self.bonanza)
+            loss, gradient = sets.loss(scaled * units, self.bonanza)
             return loss + ridge / 2 * float(scaled @ scaled), gradient * units + ridge * scaled
 
-        small = menu.features.values.size < _SMALL
-        tolerance = (1e-8 if small else 3e-5) if rough else 1e-14 if small else 1e-8
-        curvatures = self.curvatures + ridge + 1e-3 / menu.cases.size
+        small = sets.features.values.size < _FEW_ENTRIES
+        tolerance = (1e-8 if small else 3e-5) if loose else 1e-14 if small else 1e-8
+        diagonal = self.diagonal + ridge + 1e-3 / sets.cases.size
         steps = _STEPS if strength else _UNPENALISED_STEPS
-        scaled, converged = minimise(
-            smooth, start * self.scales, curvatures, lasso, tolerance, steps
-        )
+        scaled, converged = minimise(smooth, start * self.scales, diagonal, lasso, tolerance, steps)
         return scaled * units, converged
 
     def _chosen_strength(
         self, folds: list[tuple[ChoiceSets, ChoiceSets]]
     ) -> tuple[float, list[Floats]]:
-        """Ever weaker, each fit from the last, until the held-out loss stops falling."""
-        menu = self.menu
-        fits = [np.zeros(menu.width) for _ in folds]
-        strength = (
-            10 * float(np.quantile(self.curvatures[self.varies], 0.99))
-            if self.varies.any()
-            else 1.0
-        )
+        """Weaken the penalty, with warm starts, until the held-out loss stops falling."""
+        sets = self.sets
+        fits = [np.zeros(sets.width) for _ in folds]
+        diagonal = self.diagonal[self.varies]
+        strength = 10 * float(np.quantile(diagonal, 0.99)) if diagonal.size else 1.0
         if self.penalty == "lasso":
-            strength = float(np.abs(menu.loss(fits[0], self.bonanza)[1] / self.scales).max()) or 1.0
+            strength = float(np.abs(sets.loss(fits[0], self.bonanza)[1] / self.scales).max()) or 1.0
         least, best = math.inf, (strength, fits)
         for _ in range(_MOST_STRENGTHS):
             report("Trying the strength %.3g", strength)
             fits = [
-                self._fit(own, fit, strength, rough=True)[0]
+                self._fit(own, fit, strength, loose=True)[0]
                 for (own, _), fit in zip(folds, fits, strict=True)
             ]
             loss = sum(
@@ -152,18 +144,18 @@ class Learner:
             )
             if loss >= least:
                 break
-            least, best, strength = loss, (strength, fits), strength / _WEAKER
+            least, best, strength = loss, (strength, fits), strength / _STRENGTH_RATIO
         return best
 
 
 def _folds(
-    menu: ChoiceSets, subjects: Ints | None, seed: int
+    sets: ChoiceSets, subjects: Ints | None, seed: int
 ) -> list[tuple[ChoiceSets, ChoiceSets]]:
-    """Whole subjects are held out, a fifth at a time, until enough cases have been."""
-    owners = menu.cases if subjects is None else subjects[menu.cases]
-    fold = assign_folds(owners, seed, balanced=True)
+    """Return (training, held-out) pairs, which split no subject, until enough are held out."""
+    clusters = sets.cases if subjects is None else subjects[sets.cases]
+    fold = assign_folds(clusters, seed, balanced=True)
     folds: list[tuple[ChoiceSets, ChoiceSets]] = []
     for k in np.unique(fold):
         if (fold != k).any() and sum(held.cases.size for _, held in folds) < _ENOUGH_HELD_OUT:
-            folds.append((menu.among(menu.cases[fold != k]), menu.among(menu.cases[fold == k])))
+            folds.append((sets.among(sets.cases[fold != k]), sets.among(sets.cases[fold == k])))
     return folds

@@ -1,4 +1,7 @@
-"""The conditional logit by Newton's method, with its errors."""
+"""The conditional logit (McFadden 1974) by Newton's method with step halving.
+
+Its covariance is the inverse Hessian, or the cluster-robust sandwich (Liang & Zeger 1986).
+"""
 
 from collections.abc import Sequence
 
@@ -17,65 +20,63 @@ _SINGULAR = 1e-12
 
 
 def newton(
-    menu: ChoiceSets, start: Floats, scales: Floats, close: float
+    sets: ChoiceSets, start: Floats, scales: Floats, tolerance: float
 ) -> tuple[Floats, Floats | None]:
-    """The weights; and if they run off without end, their last step in units of `scales`."""
+    """Return the weights and, if they diverge, the direction of that in units of `scales`."""
     weights, step = start, start * scales
     for count in range(_STEPS):
         report("Newton step %d", count + 1)
-        curvature, (gradient,) = menu.curvature(weights)
-        strengths, axes = np.linalg.eigh(curvature / scales / scales[:, None])
-        kept = strengths > _SINGULAR * strengths[-1]
-        step = -axes[:, kept] @ ((gradient / scales) @ axes[:, kept] / strengths[kept])
-        if np.abs(step).max() < close:
-            return weights + step / scales, None if kept.all() else axes[:, 0]
+        hessian, (gradient,) = sets.hessian(weights)
+        eigenvalues, eigenvectors = np.linalg.eigh(hessian / scales / scales[:, None])
+        kept = eigenvalues > _SINGULAR * eigenvalues[-1]
+        basis = eigenvectors[:, kept]
+        step = -basis @ ((gradient / scales) @ basis / eigenvalues[kept])
+        if np.abs(step).max() < tolerance:
+            return weights + step / scales, None if kept.all() else eigenvectors[:, 0]
         if np.abs(step).max() > 0.05:
-            loss = menu.loss(weights, False)[0]
+            loss = sets.loss(weights, False)[0]
             for _ in range(30):
-                if menu.loss(weights + step / scales, False)[0] <= loss:
+                if sets.loss(weights + step / scales, False)[0] <= loss:
                     break
                 step /= 2
         weights = weights + step / scales
     return weights, step
 
 
-def require_estimable(menu: ChoiceSets, above: Floats, below: Floats, names: Sequence[str]) -> None:
-    if flat := [names[j] for j in np.flatnonzero(above + below == 0).tolist()]:
+def require_estimable(sets: ChoiceSets, above: Floats, below: Floats, names: Sequence[str]) -> None:
+    """Refuse features that are constant within cases, separate the choices, or are collinear."""
+    if constant := [names[j] for j in np.flatnonzero(above + below == 0).tolist()]:
         raise DataError(
-            f"{quoted(flat)} never varies within a case, so it cannot affect a "
+            f"{quoted(constant)} never varies within a case, so it cannot affect a "
             "choice. Leave it out, or multiply it by an indicator of the candidate."
         )
     if (perfect := np.flatnonzero(above * below == 0)).size:
-        raise separated([names[j] for j in perfect.tolist()])
-    curvature = menu.curvature(np.zeros(menu.width))[0]
-    sizes = np.sqrt(curvature.diagonal())
-    strengths, axes = np.linalg.eigh(curvature / sizes / sizes[:, None])
-    if strengths[0] < 10 * _SINGULAR * strengths[-1]:
-        raise DataError(
-            f"Within a case, {quoted(chief(axes[:, 0], names))} are collinear. Leave one out, or "
-            "give a penalty."
-        )
+        raise separation_error([names[j] for j in perfect.tolist()])
+    hessian = sets.hessian(np.zeros(sets.width))[0]
+    sizes = np.sqrt(hessian.diagonal())
+    eigenvalues, eigenvectors = np.linalg.eigh(hessian / sizes / sizes[:, None])
+    if eigenvalues[0] < 10 * _SINGULAR * eigenvalues[-1]:
+        alike = quoted(dominant_features(eigenvectors[:, 0], names))
+        raise DataError(f"Within a case, {alike} are collinear. Leave one out, or give a penalty.")
 
 
-def chief(direction: Floats, names: Sequence[str]) -> list[str]:
-    return [
-        names[j]
-        for j in np.flatnonzero(np.abs(direction) > 0.01 * np.abs(direction).max()).tolist()
-    ]
+def dominant_features(direction: Floats, names: Sequence[str]) -> list[str]:
+    sizes = np.abs(direction)
+    return [names[j] for j in np.flatnonzero(sizes > 0.01 * sizes.max()).tolist()]
 
 
-def separated(names: list[str]) -> DataError:
+def separation_error(names: list[str]) -> DataError:
     return DataError(
         f"{quoted(names)} can predict the choice perfectly wherever it differs, so the best weight "
         'is infinite. Give a penalty, such as "ridge", or leave it out.'
     )
 
 
-def covariance_root(
-    menu: ChoiceSets, weights: Floats, scales: Floats, subjects: Ints | None
+def covariance_factor(
+    sets: ChoiceSets, weights: Floats, scales: Floats, subjects: Ints | None
 ) -> Floats:
-    """With `subjects`, the sandwich that lets each one's choices go together."""
-    curvature, slopes = menu.curvature(weights, subjects)
-    strengths, axes = np.linalg.eigh(curvature / scales / scales[:, None])
-    root = axes / np.sqrt(strengths) / scales[:, None]
-    return root if subjects is None else root @ np.linalg.qr(slopes @ root).R.T
+    """Return L with covariance L·Lᵀ, which is clustered by `subjects` if they are given."""
+    hessian, gradients = sets.hessian(weights, subjects)
+    eigenvalues, eigenvectors = np.linalg.eigh(hessian / scales / scales[:, None])
+    factor = eigenvectors / np.sqrt(eigenvalues) / scales[:, None]
+    return factor if subjects is None else factor @ np.linalg.qr(gradients @ factor).R.T

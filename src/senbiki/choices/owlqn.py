@@ -1,4 +1,4 @@
-"""Limited-memory BFGS, kept to one orthant at a time where there is a lasso."""
+"""OWL-QN (Andrew & Gao 2007), which without an L1 penalty is L-BFGS (Nocedal 1980)."""
 
 from collections import deque
 from collections.abc import Callable
@@ -15,36 +15,36 @@ _HALVINGS = 25
 def minimise(
     smooth: Callable[[Floats], tuple[float, Floats]],
     start: Floats,
-    curvatures: Floats,
+    diagonal: Floats,
     lasso: float,
     tolerance: float,
     steps: int,
 ) -> tuple[Floats, bool]:
-    """Of `smooth` + `lasso`·Σ|x|, whose second derivatives are roughly `curvatures`.
+    """Minimise `smooth` + `lasso`·Σ|x|, given an estimate of the `diagonal` of its Hessian.
 
-    It has converged once a step promises less than `tolerance` of the value.
+    Return x, and whether it converged: a step promised less than `tolerance` of the value.
     """
     x, memory = start, deque[tuple[Floats, Floats, float]](maxlen=_MEMORY)
     value, gradient = smooth(x)
     value += lasso * np.abs(x).sum()
     for count in range(steps):
         report("Step %d: the loss is %.6g", count, value)
-        steepest = gradient
+        pseudo_gradient = gradient
         if lasso:
             shrunk = gradient - np.clip(gradient, -lasso, lasso)
-            steepest = np.where(x == 0, shrunk, gradient + lasso * np.sign(x))
-        direction = _direction(steepest, memory, curvatures)
+            pseudo_gradient = np.where(x == 0, shrunk, gradient + lasso * np.sign(x))
+        direction = _direction(pseudo_gradient, memory, diagonal)
         if lasso:
-            direction[(x == 0) & (direction * steepest >= 0)] = 0
-        if -(direction @ steepest) <= tolerance * value:
+            direction[(x == 0) & (direction * pseudo_gradient >= 0)] = 0
+        if -(direction @ pseudo_gradient) <= tolerance * value:
             return x, True
         for _ in range(_HALVINGS):
             trial = x + direction
             if lasso:
                 trial[trial * x < 0] = 0
-            found, slope = smooth(trial)
-            found += lasso * np.abs(trial).sum()
-            if found < value + 1e-4 * min(float(steepest @ (trial - x)), 0):
+            new_value, new_gradient = smooth(trial)
+            new_value += lasso * np.abs(trial).sum()
+            if new_value < value + 1e-4 * min(float(pseudo_gradient @ (trial - x)), 0):
                 break
             direction /= 2
         else:
@@ -52,26 +52,27 @@ def minimise(
                 return x, True
             memory.clear()
             continue
-        step, change = trial - x, slope - gradient
+        step, change = trial - x, new_gradient - gradient
         if lasso:
             change[(trial == 0) & (x == 0)] = 0
-        if (bend := float(step @ change)) > 1e-300:
-            memory.append((step, change, bend))
-        x, value, gradient = trial, found, slope
+        if (curvature := float(step @ change)) > 1e-300:
+            memory.append((step, change, curvature))
+        x, value, gradient = trial, new_value, new_gradient
     return x, False
 
 
 def _direction(
-    gradient: Floats, memory: deque[tuple[Floats, Floats, float]], curvatures: Floats
+    gradient: Floats, memory: deque[tuple[Floats, Floats, float]], diagonal: Floats
 ) -> Floats:
-    direction, shares = -gradient, []
-    for step, change, bend in reversed(memory):
-        shares.append(step @ direction / bend)
-        direction -= shares[-1] * change
-    direction /= curvatures
+    """Return the quasi-Newton direction, by the two-loop recursion."""
+    direction, alphas = -gradient, []
+    for step, change, curvature in reversed(memory):
+        alphas.append(step @ direction / curvature)
+        direction -= alphas[-1] * change
+    direction /= diagonal
     if memory:
-        _, change, bend = memory[-1]
-        direction *= bend / max(float(change @ (change / curvatures)), 1e-300)
-    for (step, change, bend), share in zip(memory, reversed(shares), strict=True):
-        direction += (share - change @ direction / bend) * step
+        _, change, curvature = memory[-1]
+        direction *= curvature / max(float(change @ (change / diagonal)), 1e-300)
+    for (step, change, curvature), alpha in zip(memory, reversed(alphas), strict=True):
+        direction += (alpha - change @ direction / curvature) * step
     return direction

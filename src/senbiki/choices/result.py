@@ -1,4 +1,4 @@
-"""Weights learned from recorded choices."""
+"""The result of `learn`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,10 +6,10 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from senbiki.choices.cases import case_numbers, runs
-from senbiki.choices.choice_sets import chances
+from senbiki.choices.cases import key_codes, runs
+from senbiki.choices.choice_sets import softmax
+from senbiki.choices.storage import write_weights
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError, require_fraction
 from senbiki.core.phrases import counted, number, probability, to_error
@@ -24,13 +24,14 @@ from senbiki.tables.parse.cells import as_cells, is_frame
 from senbiki.tables.parse.columns import Axis
 
 _SHOWN = 30
+_RATES = ("match_rate", "held_out_match_rate", "chance_rate")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Choices(Result):
     """A candidate scores the sum of its features times `weights`, in the order of `names`.
 
-    `scales` are the features' typical differences between candidates. `root` times its own
+    `scales` are the features' typical differences between candidates. `factor` times its own
     transpose is the covariance; only the unpenalised softmax has one. `loglik` is NaN for the
     bonanza loss. `fitted` holds each input row's score and probability; neither it nor `seed`
     is saved.
@@ -38,7 +39,6 @@ class Choices(Result):
 
     weights: Floats
     scales: Floats
-    root: Floats | None
     loss: str
     penalty: str | None
     strength: float | None
@@ -49,10 +49,11 @@ class Choices(Result):
     match_rate: float
     held_out_match_rate: float
     chance_rate: float
-    indicators: Mapping[str, Indicator] = field(default_factory=dict)
-    fitted: Mapping[str, Floats] = field(default_factory=dict)
     estimates: tuple[Estimate, ...] = ()
     seed: int | None = None
+    _covariance_factor: Floats | None  # L, with covariance L·Lᵀ
+    _indicators: Mapping[str, Indicator]
+    _fitted: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -60,12 +61,9 @@ class Choices(Result):
 
     @property
     def stderr(self) -> Floats:
-        """NaN where the fit has no errors."""
-        return (
-            np.full(self.weights.size, np.nan)
-            if self.root is None
-            else np.hypot.reduce(self.root, axis=1, initial=0)
-        )
+        if self._covariance_factor is None:
+            return np.full(self.weights.size, np.nan)
+        return np.hypot.reduce(self._covariance_factor, axis=1, initial=0)
 
     def score(self, features: Any) -> Floats:
         """Of each row: of a dense or sparse matrix in the order of `names`, or of a frame."""
@@ -76,37 +74,36 @@ class Choices(Result):
                     f"{self.weights.size:,} weights. Give one column for each."
                 )
             return np.asarray(features @ self.weights)
-        columns, shape = transform_rows(features, tuple(map(Axis, self.names)), self.indicators)
+        columns, shape = transform_rows(features, tuple(map(Axis, self.names)), self._indicators)
         return (self.weights @ columns).reshape(shape)
 
     def predict(self, features: Any, case: Any) -> Floats:
-        """Each row's probability within its case, by the softmax; NaN where the case has a gap."""
+        """Each row's probability within its case, by the softmax; NaN where the case has a mask."""
         if isinstance(case, str) and is_frame(features):
             features = as_table(features)
             case = features.columns[features.find(case)]
-        scores, numbers = self.score(features), case_numbers(as_cells(case, "case"))
+        scores, numbers = self.score(features), key_codes(as_cells(case, "case"))
         if numbers.shape != scores.shape or (numbers < 0).any():
             raise DataError("Every row needs a case. Give one for each, with none missing.")
         order, ends = runs(numbers)
         probabilities = np.empty(scores.size)
-        probabilities[order] = chances(scores[order], ends)
+        probabilities[order] = softmax(scores[order], ends)
         return probabilities
 
     def derive(self, expression: str, level: float = 0.95) -> Estimate:
         """A formula in the weights, such as "time/cost", with the error of their covariance."""
         require_fraction("level", level, 0.95)
-        root = np.full((self.weights.size, 1), np.nan) if self.root is None else self.root
+        factor = self._covariance_factor
+        factor = np.full((self.weights.size, 1), np.nan) if factor is None else factor
         weights = dict(zip(self.names, self.weights.tolist(), strict=True))
-        return derived(expression, weights, root, critical_value(level, None), level)
+        return derived(expression, weights, factor, critical_value(level, None), level)
 
     def save(self, path: str | PathLike[str]) -> None:
         """As JSON, which `senbiki.load` reads back."""
-        from senbiki.choices.storage import save
+        write_weights(vars(self), path)
 
-        save(self, path)
-
-    def strongest(self) -> Ints:
-        """The features to show: all of a few in their order, or those that weigh most."""
+    def _strongest(self) -> Ints:
+        """Return the features to show: all of a few in their order, or those that weigh most."""
         if self.weights.size <= _SHOWN:
             return np.arange(self.weights.size)
         return np.argsort(-np.abs(self.weights * self.scales), kind="stable")[:_SHOWN]
@@ -116,16 +113,15 @@ class Choices(Result):
         rates = f"{self.match_rate:.1%} of the cases fitted"
         if not np.isnan(self.held_out_match_rate):
             rates = f"{self.held_out_match_rate:.1%} of held-out cases, and {rates}"
-        text = (
-            f"The weights pick the chosen candidate in {rates} ({self.chance_rate:.1%} by chance)."
-        )
+        rates += f" ({self.chance_rate:.1%} by chance)"
+        text = f"The weights pick the chosen candidate in {rates}."
         return text if self.converged else f"The fit did not converge. {text}"
 
     def _findings(self) -> list[Fact]:
-        errors, shown = self.stderr, self.strongest()
+        errors, shown = self.stderr, self._strongest()
         grid = Grid(("", "weight"), [(self.names[j], number(self.weights[j])) for j in shown])
         basis = "none: only the unpenalised softmax, with up to 2,000 features, has them"
-        if self.root is not None:
+        if self._covariance_factor is not None:
             figures = [(self.names[j], self.weights[j], errors[j]) for j in shown]
             rows = [
                 (name, to_error(w, e), to_error(e, e), probability(two_sided(w, e, None)))
@@ -135,6 +131,7 @@ class Choices(Result):
             basis = f"clustered by {counted(self.subjects, 'subject')}" if self.subjects else basis
         title = f"The strongest of {self.weights.size:,} weights" * (shown.size < self.weights.size)
         penalty = self.penalty and f"{self.penalty}, of strength {number(self.strength, 3)}"
+        loglik = None if np.isnan(self.loglik) else f"{self.loglik:.3f}"
         return [
             Fact("names", self.names),
             Fact("weights", self.weights, title, grid),
@@ -143,25 +140,11 @@ class Choices(Result):
             Fact("stderr", errors, "errors", basis),
             Fact("loss", self.loss, "loss", self.loss),
             Fact("penalty", self.penalty, "penalty", penalty),
-            Fact(
-                "loglik",
-                self.loglik,
-                "log-likelihood",
-                None if np.isnan(self.loglik) else f"{self.loglik:.3f}",
-            ),
+            Fact("loglik", self.loglik, "log-likelihood", loglik),
             Fact("cases", self.cases, "cases", f"{self.cases:,}"),
-            *(
-                Fact(name, getattr(self, name))
-                for name in (
-                    "strength",
-                    "converged",
-                    "subjects",
-                    "match_rate",
-                    "held_out_match_rate",
-                    "chance_rate",
-                )
-            ),
+            *(Fact(name, getattr(self, name)) for name in ("strength", "converged", "subjects")),
+            *(Fact(name, getattr(self, name)) for name in _RATES),
         ]
 
-    def _per_row(self) -> dict[str, NDArray[Any]]:
-        return dict(self.fitted)
+    def _per_row(self) -> Mapping[str, Floats]:
+        return self._fitted

@@ -1,7 +1,8 @@
-"""Saved weights: one JSON object, as docs/learn.md describes it."""
+"""The file of saved weights: one JSON object, as docs/learn.md describes it."""
 
 import json
 import math
+from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from senbiki.choices.result import Choices
 from senbiki.core.arrays import Floats, frozen
+from senbiki.core.atomic_write import atomic_write
 from senbiki.core.errors import DataError
 from senbiki.core.results.base import Inputs
 from senbiki.tables.indicators import Indicator
@@ -18,6 +19,7 @@ from senbiki.tables.indicators import Indicator
 FORMAT = "senbiki weights"
 VERSION = 1
 
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 _FIGURES = ("loglik", "match_rate", "held_out_match_rate", "chance_rate")
 _PLAIN: dict[str, Any] = {
     "loss": str,
@@ -29,57 +31,48 @@ _PLAIN: dict[str, Any] = {
 }
 
 
-def save(choices: Choices, path: str | PathLike[str]) -> None:
-    from senbiki.core.atomic_write import atomic_write
-
-    inputs, figures = choices.inputs, {name: getattr(choices, name) for name in _FIGURES}
+def write_weights(fields: Mapping[str, Any], path: str | PathLike[str]) -> None:
+    """Write the fields of a `Choices`."""
+    inputs, factor = fields["inputs"], fields["_covariance_factor"]
     saved = {
         "format": FORMAT,
         "version": VERSION,
-        **{name: getattr(choices, name) for name in _PLAIN},
-        **{name: value if math.isfinite(value) else None for name, value in figures.items()},
-        "names": choices.names,
-        "weights": choices.weights.tolist(),
-        "scales": choices.scales.tolist(),
-        "covariance_root": None if choices.root is None else choices.root.tolist(),
-        "indicators": {name: asdict(found) for name, found in choices.indicators.items()},
+        **{name: fields[name] for name in _PLAIN},
+        **{name: fields[name] if math.isfinite(fields[name]) else None for name in _FIGURES},
+        "names": inputs.columns,
+        "weights": fields["weights"].tolist(),
+        "scales": fields["scales"].tolist(),
+        "covariance_root": None if factor is None else factor.tolist(),
+        "indicators": {name: asdict(found) for name, found in fields["_indicators"].items()},
         "rows": inputs.rows,
         "dropped": inputs.dropped,
         "missing": dict(inputs.missing),
         "left_out": dict(inputs.left_out),
         "notes": inputs.notes,
-        "warnings": choices._warnings,
+        "warnings": fields["_warnings"],
     }
-    with atomic_write(Path(path).expanduser()) as draft:
-        draft.write_text(json.dumps(saved, allow_nan=False) + "\n")
+    with atomic_write(Path(path).expanduser()) as temporary:
+        temporary.write_text(json.dumps(saved, allow_nan=False) + "\n")
 
 
-def load(path: str | PathLike[str]) -> Choices:
-    """Read weights that `Choices.save` wrote, in this release or any before it."""
+def read_weights(path: str | PathLike[str]) -> dict[str, Any]:
+    """Return the fields of a `Choices`, from a file of this release or any before it."""
     try:
         saved = json.loads(Path(path).expanduser().read_bytes())
         if saved["format"] != FORMAT:
             raise ValueError
         if _checked(saved["version"], int) <= VERSION:
-            return _rebuilt(saved)
+            return _checked_fields(saved)
     except OSError as error:
         raise DataError(f"Cannot read {str(path)!r}: {error.strerror}. Check its name.") from error
-    except (
-        ValueError,
-        TypeError,
-        KeyError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
-        raise DataError(
-            f"{path} is not a whole file of senbiki weights. Save them again."
-        ) from error
+    except _DAMAGE as error:
+        message = f"{path} is not a whole file of senbiki weights. Save them again."
+        raise DataError(message) from error
     raise DataError(f"{path} is in format version {saved['version']}. Upgrade senbiki to read it.")
 
 
-def _rebuilt(saved: dict[str, Any]) -> Choices:
-    names, root = _each(saved["names"], str), saved["covariance_root"]
+def _checked_fields(saved: dict[str, Any]) -> dict[str, Any]:
+    names, factor = _each(saved["names"], str), saved["covariance_root"]
     inputs = Inputs(
         names,
         _checked(saved["rows"], int),
@@ -88,22 +81,19 @@ def _rebuilt(saved: dict[str, Any]) -> Choices:
         {name: _checked(why, str) for name, why in saved["left_out"].items()},
         _each(saved["notes"], str),
     )
-    figures: Any = {
-        name: math.nan if saved[name] is None else float(saved[name]) for name in _FIGURES
-    }
-    return Choices(
-        inputs=inputs,
-        _warnings=_each(saved["warnings"], str),
-        weights=_array(saved["weights"], len(names), 1),
-        scales=_array(saved["scales"], len(names), 1),
-        root=None if root is None else _array(root, len(names), 2),
-        indicators={
+    return {
+        "inputs": inputs,
+        "_warnings": _each(saved["warnings"], str),
+        "weights": _array(saved["weights"], len(names), 1),
+        "scales": _array(saved["scales"], len(names), 1),
+        "_covariance_factor": None if factor is None else _array(factor, len(names), 2),
+        "_indicators": {
             name: Indicator(_checked(found["column"], str), tuple(found["levels"]), found["level"])
             for name, found in saved["indicators"].items()
         },
         **{name: _checked(saved[name], kind) for name, kind in _PLAIN.items()},
-        **figures,
-    )
+        **{name: math.nan if saved[name] is None else float(saved[name]) for name in _FIGURES},
+    }
 
 
 def _checked(value: Any, kind: Any) -> Any:
@@ -118,10 +108,8 @@ def _each(values: Any, kind: type) -> tuple[Any, ...]:
 
 def _array(values: Any, length: int, dimensions: int) -> Floats:
     array = np.array(values, dtype=np.float64)
-    if (
-        array.ndim != dimensions
-        or len(array) != length
-        or not (array.size and np.isfinite(array).all())
-    ):
+    if array.ndim != dimensions or len(array) != length or not array.size:
+        raise ValueError
+    if not np.isfinite(array).all():
         raise ValueError
     return frozen(array)

@@ -1,1 +1,1 @@
-"""What every method shares."""
+"""What every layer shares: errors, arrays, kernels, random numbers, formulas and results."""

@@ -1,4 +1,4 @@
-"""Array types, and the few things done to arrays everywhere."""
+"""Array types, and small operations on arrays that several packages need."""
 
 import math
 from typing import Any, TypeVar
@@ -14,19 +14,19 @@ A = TypeVar("A", bound=NDArray[Any])
 
 
 def frozen(array: A) -> A:
-    """A read-only view; the array itself stays as it was."""
+    """Return a read-only view; the array itself stays as it was."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 def plain(array: Floats) -> Floats:
-    """Writable and in C order, copied if need be, so that a kernel is compiled only once."""
+    """Return the array writable and in C order, so that a kernel is compiled only once."""
     return array if array.flags.carray else np.array(array, order="C")
 
 
 def squares_between(probes: Floats, points: Floats) -> Floats:
-    """The squared distance from each probe to each point; both must lie near the origin."""
+    """Return squared distances from probes to points, which must all lie near the origin."""
     squares = probes @ (-2 * points.T)
     squares += np.einsum("ij,ij->i", points, points)
     squares += np.einsum("ij,ij->i", probes, probes)[:, None]
@@ -34,19 +34,18 @@ def squares_between(probes: Floats, points: Floats) -> Floats:
 
 
 def length(values: Floats) -> float:
-    """Even where the squares would overflow or vanish."""
-    square = float(np.vdot(values, values))
-    return (
-        math.sqrt(square) if 1e-250 < square < 1e250 else float(np.hypot.reduce(values, initial=0))
-    )
+    """Return the Euclidean norm, even where the squares would overflow or vanish."""
+    if 1e-250 < (square := float(np.vdot(values, values))) < 1e250:
+        return math.sqrt(square)
+    return float(np.hypot.reduce(values, initial=0))
 
 
 def runs_of(codes: Ints, count: int) -> list[Ints]:
-    """Where each of `count` codes occurs, in order; negative ones are left out."""
+    """Return the positions of each of `count` codes; negative codes are left out."""
     order = np.argsort(codes.astype(np.int16 if count < 2**15 else np.int64), kind="stable")
     return np.split(order, np.searchsorted(codes[order], np.arange(count)))[1:]
 
 
 def power_of_two(size: float) -> float:
-    """A unit near `size` that numbers can be divided by without rounding."""
+    """Return a power of two near `size`, by which numbers divide without rounding."""
     return math.ldexp(1.0, math.frexp(size)[1] - 1) if size else 1.0

@@ -12,29 +12,29 @@ _UNFINISHED: set[Path] = set()
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A draft that takes the place of `path` only once it is whole."""
+    """Yield a temporary path, which replaces `path` if the block ends without an error."""
     path = path.resolve()
-    draft = path.with_name(f".{os.urandom(12).hex()}{path.suffix}")
-    _UNFINISHED.add(draft)
+    temporary = path.with_name(f".{os.urandom(12).hex()}{path.suffix}")
+    _UNFINISHED.add(temporary)
     try:
-        yield draft
+        yield temporary
         if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+            temporary.chmod(path.stat().st_mode)
+        temporary.replace(path)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else error
         raise DataError(f"Cannot write {path.name!r}: {cause}. Choose another place.") from error
     finally:
-        _discard(draft)
+        _discard(temporary)
 
 
 def discard_all() -> None:
-    """For a process that is about to be ended."""
-    for draft in list(_UNFINISHED):
-        _discard(draft)
+    """Delete every unfinished temporary file, before the process is ended."""
+    for temporary in list(_UNFINISHED):
+        _discard(temporary)
 
 
-def _discard(draft: Path) -> None:
+def _discard(temporary: Path) -> None:
     with suppress(OSError):
-        draft.unlink()
-    _UNFINISHED.discard(draft)
+        temporary.unlink()
+    _UNFINISHED.discard(temporary)

@@ -21,7 +21,7 @@ class Purpose(IntEnum):
 
 
 def uniform_by_row(rows: Ints, seed: int, purpose: Purpose, stream: int = 0) -> Floats:
-    """One number in [0, 1) for each row; independent between purposes and streams."""
+    """Return a number in [0, 1) for each row, independent between purposes and streams."""
     out = np.empty(rows.size)
     _hash_rows(rows, int(seed), stream * len(Purpose) + purpose, out)
     return out
@@ -40,7 +40,7 @@ def assign_folds(rows: Ints, seed: int, stream: int = 0, balanced: bool = False)
 
 @kernel
 def _scramble(state: np.uint64) -> np.uint64:
-    """One step of the SplitMix64 generator."""
+    """Take one step of the SplitMix64 generator."""
     state += np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -1,4 +1,4 @@
-"""How loops are compiled, and the arithmetic that several of them share."""
+"""Compiling loops with numba, and the arithmetic that several of them share."""
 
 import math
 import time
@@ -55,16 +55,16 @@ def kernel(func: F) -> F:
 
 
 def summing_kernel(func: F) -> F:
-    """Compile with leave to reorder sums, which lets them use vector instructions."""
+    """Compile with sums allowed to be reordered, which lets them use vector instructions."""
     return _compiled(func, fastmath={"reassoc", "contract"})
 
 
 def portable(func: F, compiled: Any = None) -> F:
-    """Plain Python when Python calls it. A kernel that calls it gets its `compiled` twin."""
+    """Return a function that runs as `func` from Python, and as `compiled` from a kernel."""
     compiled = compiled or kernel(func)
-    twinned: Any = partial(func)
-    twinned.compiled, twinned._numba_type_ = compiled, numba.typeof(compiled)
-    return twinned
+    wrapper: Any = partial(func)
+    wrapper.compiled, wrapper._numba_type_ = compiled, numba.typeof(compiled)
+    return wrapper
 
 
 def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:
@@ -77,7 +77,7 @@ fused_multiply_add: Callable[[float, float, float], float] = intrinsic(_fused_mu
 
 @summing_kernel
 def row_dot(a: Floats, i: int, b: Floats, j: int) -> float:
-    """The product of row i of `a` with row j of `b`."""
+    """Return the dot product of row i of `a` and row j of `b`."""
     total = 0.0
     for column in range(a.shape[1]):
         total += a[i, column] * b[j, column]

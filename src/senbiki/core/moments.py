@@ -1,4 +1,4 @@
-"""Counts, means and scatter that merge: the state of every pass over the rows."""
+"""Mergeable means and scatter matrices, by the pairwise update of Chan, Golub & LeVeque (1983)."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Moments:
     def of_pair(
         cls, x: Floats, y: Floats, weights: Floats | None, anchor: tuple[float, float]
     ) -> Self:
-        """Of two columns less `anchor`, without building a matrix of them."""
+        """Return the moments of two columns less `anchor`, without building their matrix."""
         mean, scatter = np.empty(2), np.empty((2, 2))
         return cls(_pair_moments(x, y, weights, *anchor, mean, scatter), mean, scatter)
 
@@ -51,7 +51,7 @@ class Moments:
 
     @property
     def covariance(self) -> Floats:
-        """Over n − 1, for unweighted rows."""
+        """The sample covariance (divided by n − 1) of unweighted rows."""
         return self.scatter / max(self.weight - 1, 1)
 
 
@@ -82,7 +82,7 @@ def _pair_moments(
         uu += w * u * u
         uv += w * u * v
         vv += w * v * v
-    # The centre was rounded; what the sums about it leave over corrects that.
+    # The corrected two-pass algorithm: the sums about the centre undo its rounding.
     mean[0], mean[1] = (centre_x - x0) + sum_u / total, (centre_y - y0) + sum_v / total
     scatter[0, 0] = uu - sum_u * sum_u / total
     scatter[0, 1] = scatter[1, 0] = uv - sum_u * sum_v / total

@@ -1,4 +1,4 @@
-"""Numbers and lists as a reader wants them written."""
+"""Formatting numbers and lists for a reader."""
 
 import math
 from collections.abc import Collection
@@ -18,15 +18,15 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def numbers(values: Collection[float], digits: int = 4) -> str:
-    """Values with enough digits to tell them apart, however far from zero they lie."""
-    spread = max(values) - min(values)
-    if 0 < spread < math.inf:
-        digits += min(max(int(math.log10(max(map(abs, values)) / spread)) - 1, 0), 12)
+    """Format values with enough digits to tell them apart, however far from zero they lie."""
+    span = max(values) - min(values)
+    if 0 < span < math.inf:
+        digits += min(max(int(math.log10(max(map(abs, values)) / span)) - 1, 0), 12)
     return ", ".join(number(value, digits) for value in values)
 
 
 def to_error(value: float, error: float) -> str:
-    """`value` rounded at the second significant digit of `error`."""
+    """Format `value` rounded at the second significant digit of `error`."""
     if not (math.isfinite(value) and 0 < error < math.inf):
         return number(value, 12)
     rounded = Decimal(value).quantize(Decimal(f"{error:.1e}"), context=_EXACT)
@@ -41,13 +41,13 @@ def with_error(value: float, error: float) -> str:
 
 
 def coefficient(r: float) -> str:
-    """A correlation, with enough digits that it is not rounded to 1."""
+    """Format a correlation, with enough digits that it is not rounded to 1."""
     gap = 1 - abs(r)
     return number(r, max(4, 2 - math.floor(math.log10(gap))) if gap > 1e-14 else 4)
 
 
 def probability(p: float | None) -> str:
-    """A p-value; a tiny one is a bound, because no tail is known that well."""
+    """Format a p-value, or a bound for a tiny one, because no tail is known that well."""
     return f"< {SMALLEST_P:g}" if p is not None and p <= SMALLEST_P else number(p, 2)
 
 

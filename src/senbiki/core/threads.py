@@ -1,4 +1,4 @@
-"""Who runs in parallel: senbiki's own passes do, its small matrix products do not."""
+"""Threads for senbiki's own passes, and none for its small matrix products."""
 
 import os
 from collections import deque
@@ -16,7 +16,7 @@ _MOST = 64
 
 
 def in_threads(func: Callable[[T], R], items: Iterable[T], most: int | None = None) -> Iterator[R]:
-    """`func` of each item, in the items' order. Only a few results wait to be taken."""
+    """Yield `func` of each item in order, computing only a few results ahead."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     threads = min(cores or 1, most or _MOST, len(items) if isinstance(items, Sized) else _MOST)
     if threads <= 1:
@@ -43,5 +43,5 @@ def _libraries() -> Any:
 
 
 def serial_blas() -> AbstractContextManager[Any]:
-    """BLAS threads make small products many times slower on a busy machine."""
+    """Limit BLAS to one thread, as more make small products slower on a busy machine."""
     return _libraries().limit(limits=1, user_api="blas")

@@ -120,7 +120,7 @@ def _choices(choices: Choices) -> str:
     text = f"Weights were learned from {counted(choices.cases, 'case')} by {loss}"
     if choices.penalty:
         text += f", with {_cited(choices.penalty)} of strength {number(choices.strength, 3)}"
-    if choices.root is not None and choices.subjects:
+    if choices._covariance_factor is not None and choices.subjects:
         text += f"; standard errors are clustered by {counted(choices.subjects, 'subject')}"
     return f"{text}."
 

@@ -86,7 +86,7 @@ def draw_correlation(figure: FigureBase, correlation: Correlation) -> Inches:
 
 
 def draw_choices(figure: FigureBase, choices: Choices) -> Inches:
-    axes, shown = figure.subplots(), choices.strongest()[::-1]
+    axes, shown = figure.subplots(), choices._strongest()[::-1]
     effects, errors = (
         part[shown] * choices.scales[shown] for part in (choices.weights, choices.stderr)
     )

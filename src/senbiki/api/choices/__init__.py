@@ -1,1 +1,1 @@
-"""The verb that learns from recorded choices: `learn`."""
+"""The verbs for recorded choices: `learn` and `load`."""

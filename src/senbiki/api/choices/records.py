@@ -1,4 +1,4 @@
-"""From a table or a matrix of candidates to cases that can be learned from."""
+"""Turning a table or a matrix of candidates into choice sets."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
-from senbiki.choices.cases import Cases, case_numbers, sort_cases
+from senbiki.choices.cases import Cases, key_codes, sort_cases
 from senbiki.choices.choice_sets import ChoiceSets, Sparse
 from senbiki.core.arrays import Bools, Floats
 from senbiki.core.errors import DataError
@@ -18,7 +18,7 @@ from senbiki.tables.parse.cells import as_matrix, is_frame
 from senbiki.tables.parse.columns import Axis, kind_of, parsed
 from senbiki.tables.passes.loading import loaded
 from senbiki.tables.spellings import NO_LABEL
-from senbiki.tables.table import Table
+from senbiki.tables.table import Table, numbered_names, require_rows
 
 MOST_SPARSE_FEATURES = 50_000_000
 
@@ -33,7 +33,7 @@ _ANSWERS = {
 class Records:
     """Dense features are held as differences from `bases`, the chosen row of each case."""
 
-    menu: ChoiceSets
+    sets: ChoiceSets
     cases: Cases
     inputs: Inputs
     input_rows: int
@@ -41,9 +41,9 @@ class Records:
     bases: Floats | None
 
     def base_scores(self, weights: Floats) -> Floats | float:
-        return (
-            0.0 if self.bases is None else np.repeat(self.bases @ weights, np.diff(self.menu.ends))
-        )
+        if self.bases is None:
+            return 0.0
+        return np.repeat(self.bases @ weights, np.diff(self.sets.ends))
 
 
 def gather_records(
@@ -53,24 +53,17 @@ def gather_records(
         raise DataError("Give the features, each row's case, and whether it was chosen.")
     if data is None and is_frame(features):
         features, data = None, features
-    listed = features is None or isinstance(features, str)
-    listed = listed or (
-        isinstance(features, list | tuple) and all(isinstance(f, str) for f in features)
-    )
+    several = features if isinstance(features, list | tuple) else [features]
+    by_name = features is None or all(isinstance(feature, str) for feature in several)
     table, roles = with_arguments(data, given)
     table = loaded(table)
     left_out: dict[str, str] = {}
     indicators: dict[str, Indicator] = {}
-    if listed:
-        copies = [
-            c
-            for role, name in roles.items()
-            if not isinstance(given[role], str)
-            for c in copies_of(table, name)
-        ]
-        names, left_out = features_of(
-            table, [*roles.values(), *copies * (features is None)], features, ignore
-        )
+    if by_name:
+        # A role that was passed as df["took"] is still a column of df, and is no feature.
+        arrays = [name for role, name in roles.items() if not isinstance(given[role], str)]
+        copies = [copy for name in arrays if features is None for copy in copies_of(table, name)]
+        names, left_out = features_of(table, [*roles.values(), *copies], features, ignore)
         table, names, indicators = with_indicators(table, names, intercept=True)
         if dates := [name for name in names if kind_of(table.columns[name]) == "date"]:
             raise DataError(
@@ -78,11 +71,8 @@ def gather_records(
             )
         matrix = np.array([Axis(name).transform(parsed(table, name)) for name in names]).T
     else:
-        matrix = (
-            features.tocsr()
-            if hasattr(features, "tocsr")
-            else np.ma.filled(_floats(features), np.nan)
-        )
+        sparse = hasattr(features, "tocsr")
+        matrix = features.tocsr() if sparse else np.ma.filled(_floats(features), np.nan)
         if matrix.shape[0] != len(table) or not 0 < matrix.shape[1] <= MOST_SPARSE_FEATURES:
             raise DataError(
                 f"The features have shape {matrix.shape}. Give a row for each of {len(table):,} "
@@ -92,18 +82,13 @@ def gather_records(
             raise DataError(
                 f"names must be {matrix.shape[1]:,} different names. Give one for each column."
             )
-    columns = (
-        tuple(map(str, names))
-        if names is not None
-        else tuple(f"x{j + 1}" for j in range(matrix.shape[1]))
-    )
-    cases = _cases(table, roles, _gaps(matrix, columns, table))
+    columns = tuple(numbered_names(matrix.shape[1]) if names is None else map(str, names))
+    cases = _cases(table, roles, _missing_masks(matrix, columns, table))
     notes = (*table.notes, *["A missing value drops its whole case."] * bool(cases.dropped.size))
-    inputs = Inputs(
-        columns, cases.rows.size, tuple(cases.dropped.tolist()), cases.missing, left_out, notes
-    )
-    menu, bases = _menu(matrix, cases)
-    return Records(menu, cases, inputs, len(table), indicators, bases)
+    dropped = tuple(cases.dropped.tolist())
+    inputs = Inputs(columns, cases.rows.size, dropped, cases.missing, left_out, notes)
+    sets, bases = _choice_sets(matrix, cases)
+    return Records(sets, cases, inputs, len(table), indicators, bases)
 
 
 def _floats(features: Any) -> Any:
@@ -118,7 +103,7 @@ def _floats(features: Any) -> Any:
     return matrix.astype(float, copy=False)
 
 
-def _gaps(matrix: Any, names: tuple[str, ...], table: Table) -> dict[str, Bools]:
+def _missing_masks(matrix: Any, names: tuple[str, ...], table: Table) -> dict[str, Bools]:
     dense = isinstance(matrix, np.ndarray)
     values = matrix if dense else matrix.data
     if values.dtype.kind == "c":
@@ -127,50 +112,43 @@ def _gaps(matrix: Any, names: tuple[str, ...], table: Table) -> dict[str, Bools]
         if np.isfinite(values.sum()):
             return {}
     wrong = np.nonzero(~np.isfinite(values))
-    rows, columns = (
-        wrong
-        if dense
-        else (np.searchsorted(matrix.indptr, wrong[0], "right") - 1, matrix.indices[wrong])
-    )
-    if (endless := np.flatnonzero(np.isinf(values[wrong]))).size:
-        name, row = names[columns[endless[0]]], int(rows[endless[0]])
+    if dense:
+        rows, columns = wrong
+    else:
+        rows, columns = np.searchsorted(matrix.indptr, wrong[0], "right") - 1, matrix.indices[wrong]
+    if (infinite := np.flatnonzero(np.isinf(values[wrong]))).size:
+        name, row = names[columns[infinite[0]]], int(rows[infinite[0]])
         raise DataError(
             f"Column {name!r} is infinite in {table.locate(row)}. "
             "Correct the value, or make it missing to leave the case out."
         )
-    # So many masks would not fit in memory, so the last stands for all the rest.
+    # A mask for every column might not fit in memory, so the 100th stands for all the rest.
     blamed = np.unique(columns)[:100]
-    return {
-        names[j]: np.bincount(
-            rows[columns >= j if j == blamed[-1] else columns == j], minlength=len(table)
-        )
-        > 0
-        for j in blamed
-    }
+    columns = np.minimum(columns, blamed[-1]) if blamed.size else columns
+    return {names[j]: np.bincount(rows[columns == j], minlength=len(table)) > 0 for j in blamed}
 
 
-def _cases(table: Table, roles: dict[str, str], gaps: dict[str, Bools]) -> Cases:
-    if not len(table):
-        raise DataError(f"There are no rows in {table.source}. Give some data.")
-    case, chosen = case_numbers(table.columns[roles["case"]]), _flags(table, roles["chosen"])
+def _cases(table: Table, roles: dict[str, str], masks: dict[str, Bools]) -> Cases:
+    require_rows(len(table), table.source)
+    case, chosen = key_codes(table.columns[roles["case"]]), _flags(table, roles["chosen"])
     if case.min() < 0:
         raise DataError(
             f"{roles['case']!r} is missing in {table.locate(int(case.argmin()))}, so its case "
             "cannot be told. Fill it in, or delete that whole case."
         )
-    gaps[roles["chosen"]] = np.isnan(chosen)
+    masks[roles["chosen"]] = np.isnan(chosen)
     offered, subject = np.ones(case.size, dtype=bool), None
     if "available" in roles:
         flags = _flags(table, roles["available"])
-        offered, gaps[roles["available"]] = flags != 0, np.isnan(flags)
+        offered, masks[roles["available"]] = flags != 0, np.isnan(flags)
     if "subject" in roles:
-        subject = case_numbers(table.columns[roles["subject"]])
-        gaps[roles["subject"]] = subject < 0
+        subject = key_codes(table.columns[roles["subject"]])
+        masks[roles["subject"]] = subject < 0
 
     def describe(row: int) -> str:
         return f"case {table.columns[roles['case']][int(row)]} (from {table.locate(int(row))})"
 
-    return sort_cases(case, chosen, offered, subject, gaps, describe)
+    return sort_cases(case, chosen, offered, subject, masks, describe)
 
 
 def _flags(table: Table, name: str) -> Floats:
@@ -188,23 +166,21 @@ def _flags(table: Table, name: str) -> Floats:
     return flags
 
 
-def _menu(matrix: Any, cases: Cases) -> tuple[ChoiceSets, Floats | None]:
+def _choice_sets(matrix: Any, cases: Cases) -> tuple[ChoiceSets, Floats | None]:
     sizes, width = np.diff(cases.ends), matrix.shape[1]
-    if not (real := np.flatnonzero(sizes > 1)).size:
+    if not (informative := np.flatnonzero(sizes > 1)).size:
         raise DataError(
             "No case has two candidates, so there was no choice. Check the case column."
         )
     if not isinstance(matrix, np.ndarray):
         values = matrix.data if matrix.data.dtype.kind != "b" else matrix.data.view(np.uint8)
-        return ChoiceSets(
-            Sparse(values, matrix.indices, matrix.indptr), width, cases.rows, cases.ends, real
-        ), None
+        features = Sparse(values, matrix.indices, matrix.indptr)
+        return ChoiceSets(features, width, cases.rows, cases.ends, informative), None
     # Differences lose nothing to a large value that all of a case's candidates share.
     values = np.ascontiguousarray(matrix[cases.rows])
     bases = values[cases.ends[:-1]]
     values -= np.repeat(bases, sizes, axis=0)
     rows = np.arange(len(values) + 1)
     columns = np.tile(np.arange(width, dtype=np.int32), len(values))
-    return ChoiceSets(
-        Sparse(values.ravel(), columns, rows * width), width, rows[:-1], cases.ends, real
-    ), bases
+    features = Sparse(values.ravel(), columns, rows * width)
+    return ChoiceSets(features, width, rows[:-1], cases.ends, informative), bases

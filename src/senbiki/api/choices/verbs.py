@@ -1,17 +1,19 @@
-"""The verb that learns from recorded choices."""
+"""The public functions `learn` and `load`."""
 
 import math
 from collections.abc import Sequence
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from senbiki.api.arguments import Names
 from senbiki.api.choices.records import gather_records
-from senbiki.choices.choice_sets import chances
+from senbiki.choices.choice_sets import softmax
 from senbiki.choices.learning import LOSSES, PENALTIES, Learner
 from senbiki.choices.result import Choices
+from senbiki.choices.storage import read_weights
 from senbiki.core.arrays import frozen
 from senbiki.core.counter_rng import LARGEST_SEED
 from senbiki.core.errors import DataError, require_choice, require_whole
@@ -54,42 +56,46 @@ def learn(
         strength = float(strength)
     roles = {"case": case, "chosen": chosen, "subject": subject, "available": available}
     records = gather_records(features, roles, data, ignore, names)
-    menu, subjects = records.menu, records.cases.subjects
+    sets, subjects = records.sets, records.cases.subjects
     count = None if subjects is None else int(subjects.max()) + 1
     if count == 1:
         raise DataError("There is only one subject, so none can be held out. Leave subject out.")
     with serial_blas():
-        learned = Learner(menu, loss, penalty).learn(
-            records.inputs.columns, strength, subjects, seed
-        )
-    weights, cautions = learned.weights, []
+        learner = Learner(sets, loss, penalty)
+        learned = learner.learn(records.inputs.columns, strength, subjects, seed)
+    weights, warnings = learned.weights, []
     if not learned.converged:
         remedy = "a greater strength" if learned.strength else "a penalty"
-        cautions.append(f"The fit did not converge: it may have no finite minimum. Give {remedy}.")
-    if learned.root is not None and count and count < _FEW_SUBJECTS:
-        cautions.append(f"With only {count} subjects, the clustered errors are likely too small.")
-    scores = menu.among(np.arange(menu.ends.size - 1)).scores(weights)
+        warnings.append(f"The fit did not converge: it may have no finite minimum. Give {remedy}.")
+    if learned.factor is not None and count and count < _FEW_SUBJECTS:
+        warnings.append(f"With only {count} subjects, the clustered errors are likely too small.")
+    scores = sets.among(np.arange(sets.ends.size - 1)).scores(weights)
     places = records.cases.rows, records.input_rows
     return Choices(
         inputs=records.inputs,
-        _warnings=tuple(cautions),
+        _warnings=tuple(warnings),
         weights=frozen(weights),
         scales=frozen(learned.scales),
-        root=learned.root,
+        _covariance_factor=learned.factor,
         loss=loss,
         penalty=penalty,
         strength=learned.strength,
-        loglik=-menu.loss(weights, False)[0] * menu.cases.size if loss == "softmax" else math.nan,
+        loglik=-sets.loss(weights, False)[0] * sets.cases.size if loss == "softmax" else math.nan,
         converged=learned.converged,
-        cases=menu.cases.size,
+        cases=sets.cases.size,
         subjects=count,
-        match_rate=float(menu.matches(weights).mean()),
+        match_rate=float(sets.matches(weights).mean()),
         held_out_match_rate=learned.held_out_match_rate,
-        chance_rate=float(np.mean(1 / menu.sizes)),
+        chance_rate=float(np.mean(1 / sets.sizes)),
         seed=seed,
-        indicators=records.indicators,
-        fitted={
+        _indicators=records.indicators,
+        _fitted={
             "score": expand_rows(scores + records.base_scores(weights), *places),
-            "probability": expand_rows(chances(scores, menu.ends), *places),
+            "probability": expand_rows(softmax(scores, sets.ends), *places),
         },
     )
+
+
+def load(path: str | PathLike[str]) -> Choices:
+    """Read weights that `Choices.save` wrote, in this release or any before it."""
+    return Choices(**read_weights(path))

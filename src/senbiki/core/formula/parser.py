@@ -1,4 +1,4 @@
-"""Reading a formula into a graph. Nothing in it is ever executed."""
+"""Parsing a formula into an expression graph by recursive descent. Nothing is ever executed."""
 
 import math
 import re
@@ -50,9 +50,9 @@ FUNCTIONS: dict[str, Callable[..., int]] = {
 
 
 def parse(text: str, columns: Mapping[str, str], as_parameters: bool = False) -> tuple[Graph, int]:
-    """The graph and its top node. `columns` maps each spelling to the column that it means.
+    """Return the graph and its top node. `columns` maps each spelling to the column it means.
 
-    Any other name but `pi` is a parameter; and so are those, with `as_parameters`.
+    Any other name but `pi` is a parameter. With `as_parameters`, those in `columns` are too.
     """
     if len(text) > MOST_CHARACTERS:
         raise DataError(f"The formula is longer than {MOST_CHARACTERS:,} characters. Shorten it.")
@@ -152,5 +152,5 @@ class _Parser:
 
 
 def _plain(text: str) -> str:
-    """Full-width signs become plain ones, and x² a power."""
+    """Rewrite full-width signs as plain ones, and x² as a power."""
     return unicodedata.normalize("NFKC", text.replace("²", "^2").replace("³", "^3"))

@@ -19,7 +19,7 @@ class Grid:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Histogram:
-    """Counts in equal bins, with a row of `counts` for each stacked layer."""
+    """Counts in equal bins, with a row of `counts` for each class, and named `marks`."""
 
     edges: Floats
     counts: Floats
@@ -30,7 +30,7 @@ class Histogram:
         return self.counts.sum(axis=0)
 
     def coarsened(self, most: int) -> "Histogram":
-        """The filled range, in at most `most` bins, and fewer if the rows are few."""
+        """Return the filled range in at most `most` bins, and fewer if the rows are few."""
         filled = np.flatnonzero(self.pooled)
         if not filled.size:
             return self

@@ -34,7 +34,7 @@ def _environment(package: str) -> Environment:
 
 
 def _outlines(histogram: Histogram) -> dict[str, Any]:
-    """The corners of each stacked layer, the topmost first, and the places of the marks."""
+    """Return the polygon of each stacked class, the topmost first, and the marks' places."""
     binned = histogram.coarsened(70)
     low, high = binned.edges[[0, -1]]
     x = np.repeat((binned.edges - low) / (high - low) * _WIDTH, 2)

@@ -1,4 +1,4 @@
-"""A result as plain text."""
+"""Rendering a result as plain text."""
 
 import textwrap
 import unicodedata
@@ -15,7 +15,7 @@ _HISTOGRAM_COLUMNS = 60
 
 
 def inert(text: str) -> str:
-    """Control characters spelled out, so that a label cannot steer the terminal."""
+    """Escape control characters, so that a label cannot steer the terminal."""
     if text.isprintable():
         return text
     return "".join(
@@ -25,7 +25,7 @@ def inert(text: str) -> str:
 
 
 def as_text(headline: str, facts: list[Fact]) -> str:
-    """The headline, a blank line, then the facts."""
+    """Return the headline, a blank line, then the facts."""
     facts = [fact for fact in facts if fact.shown is not None]
     margin = max(cell_len(fact.label) for fact in facts if isinstance(fact.shown, str)) + 2
     lines = [*_wrapped(headline, _WIDTH), ""]
@@ -35,7 +35,7 @@ def as_text(headline: str, facts: list[Fact]) -> str:
             lines.append(f"  {_padded(fact.label, margin)}{first}")
             lines += [" " * (margin + 2) + line for line in rest]
         elif fact.shown is not None:
-            block = _grid(fact.shown) if isinstance(fact.shown, Grid) else bars(fact.shown)
+            block = _grid(fact.shown) if isinstance(fact.shown, Grid) else _bars(fact.shown)
             block = [inert(fact.label), *block] if fact.label else block
             lines += [""] * bool(lines[-1]) + [f"  {line}" for line in block] + [""]
     return "\n".join(line.rstrip() for line in lines)
@@ -55,8 +55,8 @@ def _grid(grid: Grid) -> list[str]:
     return ["".join(map(_padded, row, widths)) for row in rows]
 
 
-def bars(histogram: Histogram) -> list[str]:
-    """The pooled counts in block characters, with the marks named beneath."""
+def _bars(histogram: Histogram) -> list[str]:
+    """Draw the pooled counts in block characters, with the marks named beneath."""
     histogram = histogram.coarsened(_HISTOGRAM_COLUMNS)
     counts = np.repeat(histogram.pooled, max(_HISTOGRAM_COLUMNS // histogram.pooled.size, 1))
     eighths = np.ceil(8 * _HISTOGRAM_LINES * counts / (counts.max() or 1)).astype(int)
