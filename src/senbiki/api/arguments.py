@@ -52,18 +52,18 @@ def candidates(
     table: Table, taken: Iterable[str], columns: Names, ignore: Names, dates: bool = False
 ) -> tuple[list[str], dict[str, str]]:
     """Return the columns to use where no role names them, and why each other is left out."""
-    ignored = _find_all(table, ignore)
+    ignored = find_all(table, ignore)
     skipped = {*taken, *ignored}
     if columns is None:
         names, left_out = numeric_columns(table, skipped, dates)
     else:
-        names = [name for name in _find_all(table, columns) if name not in skipped]
+        names = [name for name in find_all(table, columns) if name not in skipped]
         skipped.update(names)
         left_out = {name: "not chosen" for name in table.columns if name not in skipped}
     return names, left_out | dict.fromkeys(ignored, "ignored")
 
 
-def _find_all(table: Table, names: Names) -> list[str]:
+def find_all(table: Table, names: Names) -> list[str]:
     if isinstance(names, str):
         names = [names] if names in table.columns else comma_separated(names)
     return [] if names is None else list(dict.fromkeys(map(table.find, names)))
