@@ -191,6 +191,15 @@ def test_binary_formats(saved, tmp_path):
             sb.read(tmp_path / name)
 
 
+@pytest.mark.parametrize("order", "<>")
+def test_damaged_text_in_an_npy_file_is_refused(tmp_path, order):
+    np.save(path := tmp_path / "t.npy", np.array([("温",), ("b",)], [("g", f"{order}U1")]))
+    assert list(sb.read(path).columns["g"]) == ["温", "b"]
+    path.write_bytes(path.read_bytes()[:-4] + b"\x11" * 4)
+    with pytest.raises(sb.DataError, match="not a whole"):
+        sb.read(path)
+
+
 def test_a_pickle_is_never_loaded(tmp_path):
     np.save(tmp_path / "objects.npy", np.array([{}, {}]), allow_pickle=True)
     with pytest.raises(sb.DataError, match="plain values"):

@@ -147,7 +147,11 @@ def _contents(file: Path) -> bytes:
 
 def _read_npy(raw: bytes, source: str) -> Table:
     try:
-        return from_memory(np.lib.format.read_array(io.BytesIO(raw), allow_pickle=False))
+        array = np.lib.format.read_array(io.BytesIO(raw), allow_pickle=False)
+        for column in [array[name] for name in array.dtype.names or ()] or [array]:
+            if column.dtype.kind == "U":  # the cast to "T" refuses what is not Unicode
+                column.astype(column.dtype.newbyteorder("=")).astype("T")
+        return from_memory(array)
     except DataError:
         raise
     except Exception as error:  # NumPy meets damage with errors of many kinds
