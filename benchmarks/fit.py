@@ -12,18 +12,20 @@ def accuracy(seed, effort):
     if linear := nist.certified("linear"):
         nonlinear = nist.certified("nonlinear")
         params, errors = np.min([nist.fit_linear(problem) for problem in linear.values()], axis=0)
+        typed = np.min([nist.fit_formula(problem)[:2] for problem in linear.values()], axis=0)
         runs = [
-            (name, *nist.fit_nonlinear(p, start))
+            (name, *nist.fit_formula(p, start))
             for name, p in nonlinear.items()
             for start in p["starts"]
         ]
-        found = sum(nist.fit_nonlinear(problem)[2] for problem in nonlinear.values())
+        found = sum(nist.fit_formula(problem)[2] for problem in nonlinear.values())
         worst = min(r[1] for r in runs), min(r[2] for r in runs if r[0] != "Lanczos1")
         table(
             "The fewest digits that agree with NIST",
             ["problems", "parameters", "errors"],
             [
                 [f"{len(linear)} linear", f"{params:.1f}", f"{errors:.1f}"],
+                [f"{len(linear)} linear, as formulas", *(f"{d:.1f}" for d in typed)],
                 [f"{len(runs)} nonlinear runs", *(f"{d:.1f}" for d in worst)],
             ],
         )
@@ -47,6 +49,8 @@ def _kinds(rng, rows=1000):
     X, line, curve = rng.normal(size=(rows, 3)), 2 * x + 1, 5 * np.exp(-x / 2) + 1
     blurred, both = x + 0.1 * rng.normal(size=rows), {"sigma": 0.3, "sigma_x": 0.1}
     decay = {"model": "exponential"}
+    key = np.arange(rows) % 4
+    shared = {"by": key, "shared": "slope"}
     return {
         "line": (x, line + noise, {}, [2, 1]),
         "a σ for each point": (x, line + noise * (1 + x), {"sigma": 1 + x}, [2, 1]),
@@ -61,13 +65,18 @@ def _kinds(rng, rows=1000):
         "Theil–Sen": (x, line + heavy, {"loss": "theil-sen"}, [2, 1]),
         "sandwich": (x, line + noise * x, {"errors": "sandwich"}, [2, 1]),
         "bootstrap": (x, line + noise * x, {"errors": "bootstrap"}, [2, 1]),
+        "Huber, with errors in x": (blurred, line + 0.3 * noise, both | {"loss": "huber"}, [2, 1]),
+        "shared": (x, line + key + noise, shared, [2, 1]),
+        "shared, Huber": (x, line + key + heavy, shared | {"loss": "huber"}, [2, 1]),
+        "shared, sandwich": (x, line + key + noise * x, shared | {"errors": "sandwich"}, [2, 1]),
     }
 
 
 def _covered(seed):
     covered = []
     for x, y, options, truth in _kinds(np.random.default_rng(seed)).values():
-        low, high = np.transpose(list(sb.fit(x, y, **options).interval().values()))
+        fit = sb.fit(x, y, **options)
+        low, high = np.transpose(list((fit[0] if "by" in options else fit).interval().values()))
         covered.append(np.mean((low <= truth) & (truth <= high)))
     return covered
 

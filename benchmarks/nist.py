@@ -32,7 +32,7 @@ def fit_linear(problem):
     ]
 
 
-def fit_nonlinear(problem, start=None):
+def fit_formula(problem, start=None):
     """The digits of the parameters and of their errors, and whether the cost is the certified."""
     fit = sb.fit(
         y="log(y)" if "Nelson" in problem["file"] else "y",

@@ -9,7 +9,7 @@ from typer import Option
 
 import senbiki as sb
 from senbiki.cli import options as opt
-from senbiki.cli.commands import on_a_file
+from senbiki.cli.commands import EachFlagOnce, on_a_file
 from senbiki.cli.fit import EPILOG, correlate, fit
 from senbiki.cli.groups import audit, cluster, modes, split
 from senbiki.cli.learn import learn
@@ -39,7 +39,7 @@ def _about(
     """Draw lines through data (fit, learn) and between data (split, audit, cluster, modes)."""
 
 
-@app.command()
+@app.command(cls=EachFlagOnce)
 def demo(
     json: opt.Json = False, out: opt.Out = None, plot: opt.Plot = None, report: opt.Report = None
 ) -> None:
@@ -49,9 +49,9 @@ def demo(
     run_demo(Outputs(str(PENGUINS), json, out, plot, report))
 
 
-app.command(epilog=EPILOG)(on_a_file(fit))
+app.command(cls=EachFlagOnce, epilog=EPILOG)(on_a_file(fit))
 for verb in (correlate, split, audit, cluster, modes, learn):
-    app.command()(on_a_file(verb))
+    app.command(cls=EachFlagOnce)(on_a_file(verb))
 
 
 def main() -> None:

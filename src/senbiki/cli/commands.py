@@ -1,8 +1,11 @@
 """What every command on a file shares: its flags for reading and for output."""
 
 import inspect
+from collections import Counter
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+
+from typer.core import TyperCommand
 
 import senbiki as sb
 from senbiki.cli import options as opt
@@ -13,6 +16,20 @@ if TYPE_CHECKING:
     from senbiki.core.results.base import Result
 
 Verb = Callable[..., "Result"]
+
+
+class EachFlagOnce(TyperCommand):
+    """A command that refuses a second value for a flag, where Typer would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for flag, count in Counter(given).items():
+            if count > 1 and not (flag.multiple or getattr(flag, "is_flag", False)):
+                raise sb.DataError(
+                    f"{flag.opts[0]} is given twice. Give it once, with commas between the items "
+                    "if it takes a list."
+                )
+        return super().parse_args(ctx, args)
 
 
 def with_flags_of(*lists: Callable[..., None]) -> Callable[[Verb], Verb]:

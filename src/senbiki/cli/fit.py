@@ -1,6 +1,5 @@
 """The commands that draw a line through two or more columns."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -93,11 +92,7 @@ def fit(
         ignore=ignore,
         seed=seed,
     )
-
-    def with_estimates(one: sb.Fit) -> sb.Fit:
-        return replace(one, estimates=(*map(one.derive, derive or ()), *one.invert(readings)))
-
-    return with_estimates(result) if isinstance(result, sb.Fit) else result.each(with_estimates)
+    return result._with_estimates(derive or [], readings)
 
 
 def correlate(
@@ -114,7 +109,10 @@ def _assignments(flag: str, text: str | None) -> dict[str, str]:
     pairs = [part.split("=") for part in text.split(",")] if text else []
     if any(len(pair) != 2 for pair in pairs):
         raise sb.DataError(f"{flag} is {text!r}. Write NAME=VALUE, with commas between them.")
-    return {name.strip(): value.strip() for name, value in pairs}
+    values = {name.strip(): value.strip() for name, value in pairs}
+    if len(values) < len(pairs):
+        raise sb.DataError(f"{flag} is {text!r}, which names a parameter twice. Keep one value.")
+    return values
 
 
 def _numbers(flag: str, text: str | None) -> dict[str, float]:

@@ -1,6 +1,6 @@
-"""Numbers held as the sum of two floats, for about 32 digits.
+"""Double-double arithmetic (Dekker 1971): a number as the sum of two floats, for about 32 digits.
 
-A doubled array has one more axis in front: the floats, then what their rounding left over.
+An array of them has one more axis in front: the floats, then what their rounding left over.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,13 @@ from senbiki.core.kernel import fused_multiply_add, kernel, portable
 
 
 def of_ratios(rows: Sequence[Sequence[tuple[int, int]]]) -> Floats:
-    """Of exact numerators and denominators."""
+    """Convert a matrix of exact numerators and denominators."""
 
-    def doubled(above: int, below: int) -> tuple[float, float]:
+    def convert(above: int, below: int) -> tuple[float, float]:
         top, bottom = (high := above / below).as_integer_ratio()
         return high, (above * bottom - top * below) / (below * bottom)
 
-    return np.array([[doubled(*ratio) for ratio in row] for row in rows]).transpose(2, 0, 1).copy()
+    return np.array([[convert(*ratio) for ratio in row] for row in rows]).transpose(2, 0, 1).copy()
 
 
 def product(a: Floats, b: Floats) -> Floats:
@@ -34,7 +34,7 @@ def total(a: Floats, b: Floats) -> Floats:
 
 
 def gram(rows: Floats, weights: Floats) -> Floats:
-    """The sums of products of the columns, with each row multiplied by its weight."""
+    """Return the sums of products of the columns, with each row multiplied by its weight."""
     out = np.zeros((2, rows.shape[2], rows.shape[2]))
     _add_squares(rows, plain(weights), out)
     return out + np.tril(out, -1).transpose(0, 2, 1)
@@ -42,7 +42,7 @@ def gram(rows: Floats, weights: Floats) -> Floats:
 
 @portable
 def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
-    """a + b as a float, and exactly what rounding took from it."""
+    """Return a + b as a float, and exactly what rounding took from it."""
     rounded = a + b
     b_as_used = rounded - a
     return rounded, (a - (rounded - b_as_used)) + (b - b_as_used)
@@ -52,7 +52,7 @@ def two_sum(a: Any, b: Any) -> tuple[Any, Any]:
 def multiply_add(
     a: float, a_rest: float, b: float, b_rest: float, c: float, c_rest: float
 ) -> tuple[float, float]:
-    """a·b + c."""
+    """Return a·b + c."""
     high = a * b
     low = fused_multiply_add(a, b, -high) + (a * b_rest + a_rest * b)
     total, lost = two_sum(high, c)
@@ -77,25 +77,26 @@ def _add_multiple(
 
 
 @kernel
-def eliminate(matrix: Floats, floors: Floats) -> int:
-    """Invert the leading block in place, as Gauss and Jordan did, solving for any columns beyond.
+def eliminate(matrix: Floats, floors: Floats, factor: Floats) -> int:
+    """Solve for the columns beyond the leading block, in place, by Gauss–Jordan elimination.
 
-    The block has a row for each of `floors`. Returns the first pivot under its floor, or −1.
+    The block is symmetric, and has a row for each of `floors`. The zeroed `factor` gets the L whose
+    L·Lᵀ is the block's inverse. Return the first pivot under its floor, or −1.
     """
     high, low = matrix[0], matrix[1]
     for k in range(floors.size):
         if not high[k, k] > floors[k]:
             return k
-        inverse = 1 / high[k, k]
+        inverse, on = 1 / high[k, k], k + 1
         rest = -inverse * multiply_add(high[k, k], low[k, k], inverse, 0.0, -1.0, 0.0)[0]
-        high[k, k], low[k, k] = 1.0, 0.0
-        for j in range(high.shape[1]):
+        for j in range(on, high.shape[1]):
             high[k, j], low[k, j] = multiply_add(high[k, j], low[k, j], inverse, rest, 0.0, 0.0)
+        for i in range(on):
+            factor[i, k] = np.sqrt(inverse) * (1.0 if i == k else -high[i, k])
         for i in range(high.shape[0]):
             if i != k:
-                factor, factor_rest = -high[i, k], -low[i, k]
-                high[i, k], low[i, k] = 0.0, 0.0
-                _add_multiple(factor, factor_rest, high[k], low[k], high[i], low[i])
+                pivot_row = high[k, on:], low[k, on:]
+                _add_multiple(-high[i, k], -low[i, k], *pivot_row, high[i, on:], low[i, on:])
     return -1
 
 

@@ -17,7 +17,7 @@ def two_sided(value: float, error: float, dof: int | None) -> float:
 
 
 def critical_value(level: float, dof: int | None) -> float:
-    """How many standard errors an interval extends on each side."""
+    """Return how many standard errors an interval extends on each side."""
     upper = (1 + level) / 2
     return float(special.ndtri(upper) if dof is None else special.stdtrit(dof, upper))
 

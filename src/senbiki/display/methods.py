@@ -7,7 +7,7 @@ from senbiki.core.version import __version__
 from senbiki.display.bibliography import WORKS
 from senbiki.fitting.correlation import Correlation
 from senbiki.fitting.grouped import Fits
-from senbiki.fitting.models.design import Design
+from senbiki.fitting.losses import PENALTIES
 from senbiki.fitting.result import Fit
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.boundary import Boundary
@@ -17,17 +17,6 @@ from senbiki.grouping.split import Split
 from senbiki.modality.modes import Modes
 
 _PAPER = "Nakamura & Tsuchiya 2019"
-# Whom to cite where a result's own account of itself has this word.
-_AUTHORS = {
-    "Huber": "Huber 1964",
-    "Tukey": "Beaton & Tukey 1974",
-    "Theil": "Sen 1968",
-    "sandwich": "MacKinnon & White 1985",
-    "bootstrap": "Efron 1979",
-    "ridge": "Hoerl & Kennard 1970",
-    "lasso": "Tibshirani 1996",
-    "elastic-net": "Zou & Hastie 2005",
-}
 
 
 def methods(result: Result) -> str:
@@ -50,9 +39,9 @@ def references(paragraph: str) -> list[str]:
 def _account(result: Result) -> tuple[str, int | None]:
     match result:
         case Fit():
-            return _fit(result), result.seed
+            return _fit(result), result._fitted.problem.seed
         case Fits():
-            return _fits(result), result.seed
+            return _fits(result), next(iter(result.values()))._fitted.problem.seed
         case Choices():
             return _choices(result), result.seed
         case Split():
@@ -78,27 +67,29 @@ def _account(result: Result) -> tuple[str, int | None]:
     return f"Pearson's r is given with a two-sided t test and a {interval}.", 0
 
 
-def _cited(text: str) -> str:
-    return text + "".join(f" ({key})" for word, key in _AUTHORS.items() if word in text)
+def _cited(text: str, citation: str | None) -> str:
+    return f"{text} ({citation})" if citation else text
 
 
 def _fit(fit: Fit) -> str:
-    y, model = fit.points.axes[fit.width].title, fit.curve.model
-    text = f"The model {y} = {model.text} was fitted by {_cited(fit.method)}"
-    text += ", with each row weighted by its precision" * (fit.weights is not None)
-    if not isinstance(model, Design):
+    fitted, problem = fit._fitted, fit._fitted.problem
+    text = f"The model {fitted.points.y_axis.title} = {problem.model.text} was fitted by "
+    text += _cited(problem.method, problem.loss.citation)
+    text += ", with each row weighted by its precision" * (fitted.weights is not None)
+    if problem.constraints.shared or not fitted.model.is_linear:
         text += ", using Levenberg–Marquardt steps (Marquardt 1963)"
-    text += f", holding {listed(fit.fixed)} fixed." if fit.fixed else "."
-    if fit.penalty:
+    text += f", holding {listed(fixed)} fixed." if (fixed := problem.constraints.fixed) else "."
+    if penalty := problem.penalty:
         return (
-            f"{text} The penalty was {_cited(fit.penalty)}, of strength {number(fit.strength, 3)} "
-            "on standardised columns. It biases the values, so no standard errors are given."
+            f"{text} The penalty was {_cited(penalty.name, penalty.citation)}, of strength "
+            f"{number(fit.strength, 3)} on standardised columns. It biases the values, so no "
+            "standard errors are given."
         )
-    spread = (
-        "the normal distribution" if fit.sigma_given else f"t with {fit.dof:,} degrees of freedom"
-    )
-    profile = "the profile of the sum of squares and " * bool(fit.profile)
-    return f"{text} Standard errors: {_cited(fit.basis)}. The 95% intervals use {profile}{spread}."
+    errors = _cited(problem.covariance.describe(problem, fitted.scale), problem.covariance.citation)
+    known = fitted.tail_dof is None
+    tail = "the normal distribution" if known else f"t with {fit.dof:,} degrees of freedom"
+    profile = "the profile of the sum of squares and " * bool(fit._profile)
+    return f"{text} Standard errors: {errors}. The 95% intervals use {profile}{tail}."
 
 
 def _fits(fits: Fits) -> str:
@@ -119,7 +110,8 @@ def _choices(choices: Choices) -> str:
         loss = "the Bonanza loss (Hoki & Kaneko 2014)"
     text = f"Weights were learned from {counted(choices.cases, 'case')} by {loss}"
     if choices.penalty:
-        text += f", with {_cited(choices.penalty)} of strength {number(choices.strength, 3)}"
+        penalty = _cited(choices.penalty, PENALTIES[choices.penalty].citation)
+        text += f", with {penalty} of strength {number(choices.strength, 3)}"
     if choices._covariance_factor is not None and choices.subjects:
         text += f"; standard errors are clustered by {counted(choices.subjects, 'subject')}"
     return f"{text}."

@@ -45,7 +45,25 @@ class _Picture(Figure):
 
 
 def plot(result: Result, *more: Result) -> Figure:
-    """A matplotlib figure of a result, or of several side by side. Save it with `savefig`."""
+    """Draw a result, or several side by side.
+
+    Parameters
+    ----------
+    result, *more : Result
+        What the verbs returned.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Save it with `savefig`. It is not known to pyplot.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> figure = sb.plot(sb.fit([0, 1, 2, 3], [0, 2, 4.5, 6]))
+    >>> figure.axes[0].get_ylabel()
+    'y'
+    """
     results = (result, *more)
     with _style():
         figure = _Picture(layout="constrained", dpi=130)

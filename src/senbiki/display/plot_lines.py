@@ -1,6 +1,8 @@
 """Pictures of a line through data."""
 
 import math
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,6 +14,9 @@ from senbiki.core.arrays import Floats
 from senbiki.display.style import BLUE, DARK, RED, Inches, caption, colour
 from senbiki.fitting.correlation import Correlation
 from senbiki.fitting.grouped import Fits
+from senbiki.fitting.inference.fitted import FittedModel
+from senbiki.fitting.models.design import Design
+from senbiki.fitting.observations import Points
 from senbiki.fitting.result import Fit
 from senbiki.tables.parse.columns import Axis
 
@@ -21,23 +26,18 @@ _MOST_PANELS = 96
 
 
 def draw_fit(figure: FigureBase, fit: Fit) -> Inches:
-    top, bottom = _panels(figure, fit)
-    x = _draw(
-        top,
-        bottom,
-        fit,
-        BLUE,
-        RED,
-        "fitted curve" if len(fit.params) > 2 or fit.profile else "fitted line",
-    )
-    if fit.width == 1 and np.isfinite(fit.root).all():
+    fitted = fit._fitted
+    top, bottom = _panels(figure, fitted)
+    straight = isinstance(fitted.problem.model, Design) and len(fit.params) <= 2
+    x = _draw(top, bottom, fitted, BLUE, RED, "fitted line" if straight else "fitted curve")
+    if fitted.points.width == 1 and np.isfinite(fitted.factor).all():
         grid = _grid(x, top)
-        line, half = fit.curve(grid[None]), fit.half_band(grid[None], 0.95)
-        shade = {"color": RED, "alpha": 0.25, "lw": 0}
-        top.fill_between(grid, line - half, line + half, label="95% confidence band", **shade)  # type: ignore[arg-type]
-        bottom.fill_between(grid, -half, half, **shade)  # type: ignore[arg-type]
-        if fit.weights is None:
-            half = fit.half_band(grid[None], 0.95, fit.noise)
+        line, half = fitted(grid[None]), fitted.half_band(grid[None], 0.95)
+        shade: dict[str, Any] = {"color": RED, "alpha": 0.25, "lw": 0}
+        top.fill_between(grid, line - half, line + half, label="95% confidence band", **shade)
+        bottom.fill_between(grid, -half, half, **shade)
+        if fitted.weights is None:
+            half = fitted.half_band(grid[None], 0.95, fitted.scale)
             top.plot(grid, line - half, ":", color=DARK, lw=0.8, label="95% prediction band")
             top.plot(grid, line + half, ":", color=DARK, lw=0.8)
     shown = f"{x.size:,} of {fit.inputs.rows:,} points" if x.size < fit.inputs.rows else None
@@ -46,41 +46,35 @@ def draw_fit(figure: FigureBase, fit: Fit) -> Inches:
 
 
 def draw_fits(figure: FigureBase, fits: Fits) -> Inches:
-    first = next(iter(fits.values()))
+    shown = [(str(key), fit._fitted) for key, fit in islice(fits.items(), _MOST_PANELS)]
+    first = shown[0][1]
     if len(fits) <= _MOST_OVERLAID:
         top, bottom = _panels(figure, first)
-        for i, (key, fit) in enumerate(fits.items()):
-            _draw(
-                top,
-                bottom,
-                fit,
-                colour(i, len(fits)),
-                colour(i, len(fits)),
-                f" {caption(str(key), 24)}",
-            )
+        for i, (key, fitted) in enumerate(shown):
+            own = colour(i, len(fits))
+            _draw(top, bottom, fitted, own, own, f" {caption(key, 24)}")
         top.legend(loc="best", title=caption(fits.by, 24))
         return 6.4, 5.2
-    shown = list(fits.items())[:_MOST_PANELS]
     columns = min(math.ceil(math.sqrt(1.5 * len(shown))), 12)
     rows = math.ceil(len(shown) / columns)
-    for place, (key, fit) in enumerate(shown):
+    for place, (key, fitted) in enumerate(shown):
         axes = figure.add_subplot(rows, columns, place + 1)
-        _scale(axes, fit)
-        _draw(axes, None, fit, BLUE, RED, None)
-        axes.set_title(caption(str(key), 16), fontsize=8, pad=2)
+        _scale(axes, fitted)
+        _draw(axes, None, fitted, BLUE, RED, None)
+        axes.set_title(caption(key, 16), fontsize=8, pad=2)
         axes.tick_params(labelsize=6, labelbottom=place >= len(shown) - columns)
         axes.minorticks_off()
     more = f" (the first {len(shown)} of {len(fits):,} fits)" * (len(shown) < len(fits))
-    figure.supxlabel(_x_title(first) + more, fontsize=9)
-    figure.supylabel(_title(first.points.axes[first.width]), fontsize=9)
+    figure.supxlabel(_x_title(first.points) + more, fontsize=9)
+    figure.supylabel(_title(first.points.y_axis), fontsize=9)
     return max(1.35 * columns, 6.4), 1.1 * rows + 1.2
 
 
 def draw_correlation(figure: FigureBase, correlation: Correlation) -> Inches:
     axes = figure.subplots()
-    x, y = correlation.points.values
+    x, y = correlation._points.values
     _points(axes, x, y, BLUE)
-    x_axis, y_axis = correlation.points.axes
+    x_axis, y_axis = correlation._points.axes
     axes.set(xlabel=_title(x_axis), ylabel=_title(y_axis))
     return 6.4, 4.6
 
@@ -102,24 +96,24 @@ def draw_choices(figure: FigureBase, choices: Choices) -> Inches:
     return 6.4, 1.8 + 0.25 * shown.size
 
 
-def _panels(figure: FigureBase, fit: Fit) -> tuple[Axes, Axes]:
+def _panels(figure: FigureBase, fitted: FittedModel) -> tuple[Axes, Axes]:
     top, bottom = figure.subplots(2, 1, sharex=True, height_ratios=[3, 1])
-    _scale(top, fit)
-    top.set_ylabel(_title(fit.points.axes[fit.width]))
+    _scale(top, fitted)
+    top.set_ylabel(_title(fitted.points.y_axis))
     bottom.axhline(0, color=DARK, linewidth=0.8)
-    bottom.set(xlabel=_x_title(fit), ylabel="residual")
+    bottom.set(xlabel=_x_title(fitted.points), ylabel="residual")
     return top, bottom
 
 
-def _scale(axes: Axes, fit: Fit) -> None:
-    """A curve over a series of dilutions is drawn against their logarithm."""
-    x = fit.points.values[0]
+def _scale(axes: Axes, fitted: FittedModel) -> None:
+    """Draw a curve over a series of dilutions against their logarithm."""
+    x = fitted.points.values[0]
     crowded = x.min() >= 0 and 0 < np.median(x) < x.max() / 8
-    if fit.width == 1 and fit.profile and crowded:
-        least = x[x > 0].min()
-        axes.set_xscale(
-            *(["log"] if x.all() else ["symlog"]), **({} if x.all() else {"linthresh": least})
-        )
+    if fitted.points.width == 1 and not fitted.model.is_linear and crowded:
+        if x.all():
+            axes.set_xscale("log")
+        else:
+            axes.set_xscale("symlog", linthresh=x[x > 0].min())
 
 
 def _grid(x: Floats, axes: Axes) -> Floats:
@@ -129,28 +123,31 @@ def _grid(x: Floats, axes: Axes) -> Floats:
 
 
 def _draw(
-    top: Axes, bottom: Axes | None, fit: Fit, ink: ColorType, line_ink: ColorType, label: str | None
+    top: Axes,
+    bottom: Axes | None,
+    fitted: FittedModel,
+    point_colour: ColorType,
+    line_colour: ColorType,
+    label: str | None,
 ) -> Floats:
-    """With several x columns, the fitted value stands in for x. Returns the x that was used."""
-    values = fit.points.values
-    y, fitted = values[fit.width], fit.curve(values[: fit.width])
-    x = values[0] if fit.width == 1 else fitted
-    sigma = sigma_x = None
-    if fit.sigma_given:
-        weighted = len(values) > fit.width + 1 + fit.x_errors
-        sigma = values[fit.width + 1] if weighted else np.full(x.size, fit.noise)
-        sigma_x = values[-1] if fit.x_errors else None
-    _points(top, x, y, ink, sigma, sigma_x)
+    """Return the x that was drawn: with several x columns, the fitted value stands in for it."""
+    points, noise = fitted.points, fitted.problem.noise
+    values = fitted(points.columns)
+    x = points.values[0] if points.width == 1 else values
+    sigma, sigma_x = None, points.values[noise.x_column] if noise.x_column else None
+    if noise.sigma is not None:
+        sigma = points.values[noise.column] if noise.column else np.full(x.size, noise.sigma)
+    _points(top, x, points.y, point_colour, sigma, sigma_x)
     if bottom is not None:
-        _points(bottom, x, y - fitted, ink, sigma)
+        _points(bottom, x, points.y - values, point_colour, sigma)
     grid = _grid(x, top)
-    line = fit.curve(grid[None]) if fit.width == 1 else grid
-    top.plot(grid, line, color=line_ink, linewidth=1.2, label=label, zorder=3)
+    line = fitted(grid[None]) if points.width == 1 else grid
+    top.plot(grid, line, color=line_colour, linewidth=1.2, label=label, zorder=3)
     return x
 
 
-def _x_title(fit: Fit) -> str:
-    return _title(fit.points.axes[0]) if fit.width == 1 else "fitted value"
+def _x_title(points: Points) -> str:
+    return _title(points.axes[0]) if points.width == 1 else "fitted value"
 
 
 def _title(axis: Axis) -> str:
@@ -161,7 +158,7 @@ def _points(
     axes: Axes,
     x: Floats,
     y: Floats,
-    ink: ColorType,
+    point_colour: ColorType,
     sigma: Floats | None = None,
     sigma_x: Floats | None = None,
 ) -> None:
@@ -173,7 +170,7 @@ def _points(
         None if many else sigma,
         None if many else sigma_x,
         fmt="o",
-        color=ink,
+        color=point_colour,
         markersize=size,
         markeredgewidth=0,
         elinewidth=0.8,

@@ -21,7 +21,29 @@ from senbiki.grouping.comparison import Comparison
 
 
 def report(result: Result, path: str | PathLike[str], *more: Result) -> Path:
-    """Write a page that needs no other file and no network. `more` results follow the first."""
+    """Write a page of results, pictures and methods that needs no other file and no network.
+
+    Parameters
+    ----------
+    result : Result
+        What a verb returned.
+    path : str or path
+        The HTML file to write.
+    *more : Result
+        Further results, which follow the first.
+
+    Returns
+    -------
+    Path
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import senbiki as sb
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     sb.report(sb.fit([0, 1, 2, 3], [0, 2, 4.5, 6]), f"{folder}/line.html").name
+    'line.html'
+    """
     file = Path(path).expanduser()
     if file.suffix.lower() not in (".html", ".htm"):
         raise DataError(f"A report is an HTML file, and cannot be {file.name!r}. End it in .html.")

@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import coefficient, counted, p_phrase, probability
 from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact
-from senbiki.core.tails import two_sided
-from senbiki.fitting.points import Points, pick_points
+from senbiki.core.tails import critical_value, two_sided
+from senbiki.fitting.models.design import Design
+from senbiki.fitting.noise import EstimatedNoise
+from senbiki.fitting.observations import Observations, Points
 from senbiki.fitting.solvers.line import Pairs, solve_line
-from senbiki.tables.validate import Data
 
 # Closer to ±1 than this, 1 − r² has lost digits and must come from the residuals.
 _NEARLY_EXACT = 1e-4
@@ -19,12 +19,30 @@ _NEARLY_EXACT = 1e-4
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Correlation(Result):
-    """Pearson's `r`. The interval (Fisher's z) and the p-value assume normal scatter."""
+    """Pearson's correlation. Its interval and p-value assume normal scatter.
+
+    Attributes
+    ----------
+    r : float
+    interval : (float, float)
+        By Fisher's z transformation.
+    level : float
+        Of the interval.
+    pvalue : float
+        Two-sided, against no correlation.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> found = sb.correlate([1, 2, 3, 4, 5, 6], [2, 1, 4, 3, 7, 5])
+    >>> round(found.r, 3), round(found.pvalue, 3)
+    (0.792, 0.061)
+    """
 
     r: float
-    unexplained: float
+    _unexplained: float
     level: float
-    points: Points
+    _points: Points
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -32,14 +50,13 @@ class Correlation(Result):
             return -1.0, 1.0
         if abs(self.r) == 1:
             return self.r, self.r
-        reach = NormalDist().inv_cdf((1 + self.level) / 2) / math.sqrt(self.inputs.rows - 3)
-        return math.tanh(math.atanh(self.r) - reach), math.tanh(math.atanh(self.r) + reach)
+        half = critical_value(self.level, None) / math.sqrt(self.inputs.rows - 3)
+        return math.tanh(math.atanh(self.r) - half), math.tanh(math.atanh(self.r) + half)
 
     @property
     def pvalue(self) -> float:
-        """Two-sided, against no correlation."""
         dof = self.inputs.rows - 2
-        return two_sided(self.r, math.sqrt(self.unexplained / dof), dof)
+        return two_sided(self.r, math.sqrt(self._unexplained / dof), dof)
 
     @property
     def headline(self) -> str:
@@ -56,13 +73,14 @@ class Correlation(Result):
         ]
 
 
-def correlate_pairs(data: Data, level: float) -> Correlation:
+def correlate_pairs(rows: Observations, level: float) -> Correlation:
+    data = rows.data
     if data.inputs.rows < 3:
         raise DataError(
             f"A correlation needs three rows, and there are {counted(data.inputs.rows, 'row')}. "
             "Add more."
         )
-    pairs = Pairs.of(data)
+    pairs = Pairs.of(data, EstimatedNoise())
     moments = pairs.moments()
     for j in (0, 1):
         pairs.require_varying(moments, j)
@@ -70,8 +88,8 @@ def correlate_pairs(data: Data, level: float) -> Correlation:
     r = cross / math.sqrt(x_scatter) / math.sqrt(y_scatter)
     unexplained = 1 - r * r
     if unexplained < _NEARLY_EXACT:
-        line, _ = solve_line(pairs, moments)
-        r, unexplained = line.r, line.misfit / y_scatter
+        line = solve_line(Design(data.axes[:1]), pairs, moments)
+        r, unexplained = line.r or r, (line.residual_norm / line.total_norm) ** 2
     return Correlation(
-        inputs=data.inputs, r=r, unexplained=unexplained, level=level, points=pick_points(data)
+        inputs=data.inputs, r=r, _unexplained=unexplained, level=level, _points=rows.points
     )

@@ -1,91 +1,104 @@
-"""The rows of a fit: its x columns, y, and what is known of their errors."""
+"""The rows of a fit: as they were validated, as weighted arrays, and as the few a result keeps."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-import numpy as np
-
-from senbiki.core.arrays import Floats, Ints, frozen
+from senbiki.core.arrays import Floats, Ints, frozen, length
 from senbiki.core.results.base import Inputs
-from senbiki.fitting.points import Points, pick_points
+from senbiki.tables.indicators import Indicator
 from senbiki.tables.parse.columns import Axis
-from senbiki.tables.passes.chunks import Chunk, Source
+from senbiki.tables.passes.chunks import Source
 from senbiki.tables.validate import Data
+
+
+class Points(NamedTuple):
+    """A copy of the input `rows` (all, or an even choice), kept for pictures and diagnostics.
+
+    `values` has a row for each axis, and the first `width` of them are x.
+    """
+
+    axes: tuple[Axis, ...]
+    width: int
+    values: Floats
+    rows: Ints
+
+    @property
+    def columns(self) -> Floats:
+        return self.values[: self.width]
+
+    @property
+    def y(self) -> Floats:
+        return self.values[self.width]
+
+    @property
+    def y_axis(self) -> Axis:
+        return self.axes[self.width]
+
+
+class WeightedRows(NamedTuple):
+    """Rows in memory, whose residuals are whitened by multiplying them by `weights`.
+
+    `columns` has a row for each x. Dividing y by `unit` keeps its squares from overflowing.
+    """
+
+    columns: Floats
+    y: Floats
+    weights: Floats
+    unit: float
+    sigma_x: Floats | None = None
+
+    def take(self, rows: Ints | slice) -> "WeightedRows":
+        sigma_x = None if self.sigma_x is None else self.sigma_x[rows]
+        columns, y, weights = self.columns[:, rows], self.y[rows], self.weights[rows]
+        return WeightedRows(columns, y, weights, self.unit, sigma_x)
+
+    def reweighted(self, factors: Floats) -> "WeightedRows":
+        return self._replace(weights=self.weights * factors)
+
+    def total_norm(self) -> float:
+        """Return the root of the weighted sum of squares of y about its mean."""
+        centred, squares = self.y - self.y[0], self.weights * self.weights
+        centred -= centred @ squares / squares.sum()
+        centred *= self.weights
+        return length(centred)
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """`data` holds `width` x columns, y, then σ or a weight if `weighted`, then σ of x if any.
+    """`data` holds `width` x columns, then y, then any columns that describe the noise.
 
-    `sigma` is the least σ, or None if the errors are not known. `top_weight` is the greatest
-    relative weight, which counts as 1.
+    `indicators` says which of the x columns were made from text.
     """
 
     data: Data
     width: int
-    sigma: float | None = None
-    weighted: bool = False
-    relative: bool = False
-    top_weight: float = 1.0
-
-    @classmethod
-    def of(
-        cls, data: Data, width: int, sigma: float | None, weighted: bool, relative: bool
-    ) -> "Observations":
-        if weighted and not relative:
-            sigma = data.source.extent(width + 1)[0]
-        top = data.source.extent(width + 1)[1] if relative else 1.0
-        return cls(data, width, sigma, weighted, relative, top)
+    indicators: Mapping[str, Indicator] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.data.inputs.rows
 
     @property
-    def y_axis(self) -> Axis:
-        return self.data.axes[self.width]
-
-    def scaled(self, spreads: Floats) -> Floats:
-        """What residuals are multiplied by, given the column of σ or of weights; at most 1."""
-        return np.sqrt(spreads / self.top_weight) if self.relative else (self.sigma or 1) / spreads
-
-    def weights_of(self, chunk: Chunk) -> Floats | None:
-        return self.scaled(chunk.column(self.width + 1)) if self.weighted else None
+    def y_unit(self) -> float:
+        return self.data.units[self.width]
 
     @cached_property
-    def _copy(self) -> Floats:
+    def values(self) -> Floats:
+        """A copy in memory, with a row for each column."""
         return self.data.held.whole.columns()
-
-    @property
-    def columns(self) -> Floats:
-        return self._copy[: self.width]
-
-    @property
-    def y(self) -> Floats:
-        return self._copy[self.width]
-
-    @cached_property
-    def weights(self) -> Floats:
-        return self.scaled(self._copy[self.width + 1]) if self.weighted else np.ones(len(self))
-
-    @property
-    def x_errors(self) -> bool:
-        return len(self.data.axes) > self.width + 1 + self.weighted
-
-    @property
-    def sigma_x(self) -> Floats | None:
-        return self._copy[-1] if self.x_errors else None
 
     @cached_property
     def points(self) -> Points:
-        return pick_points(self.data)
+        values, rows = self.data.source.preview()
+        return Points(self.data.axes, self.width, frozen(values.T), rows)
 
     def among(self, rows: Ints) -> "Observations":
-        """Some of the usable rows, as a table of their own."""
-        data, values = self.data, self._copy.take(rows, axis=1)
-        origins = data.held.whole.input_rows(rows)
+        """Return some of the usable rows as a table of their own."""
+        data, values = self.data, self.values.take(rows, axis=1)
         inputs = Inputs(data.inputs.columns, rows.size)
         own = Data(Source(values.T), data.axes, data.units, None, inputs)
-        top = values[self.width + 1].max() if self.relative else 1.0
-        part = Observations(own, self.width, self.sigma, self.weighted, self.relative, top)
-        vars(part).update(_copy=values, points=Points(data.axes, frozen(values), origins))
+        part = Observations(own, self.width, self.indicators)
+        points = Points(data.axes, self.width, frozen(values), data.held.whole.input_rows(rows))
+        vars(part).update(values=values, points=points)
         return part

@@ -14,15 +14,11 @@ import senbiki as sb
 from senbiki.api.groups.features import Features
 from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
-from senbiki.fitting.observations import Observations
-from senbiki.fitting.straight import fit_line
 from senbiki.grouping import medians
 from senbiki.grouping.audit import audit_groups
 from senbiki.grouping.pairtest.evidence import Settings
 from senbiki.grouping.prepare import sample
 from senbiki.grouping.split import split_groups
-from senbiki.tables.io.sources import as_table
-from senbiki.tables.validate import validate
 
 SETTINGS = Settings(alpha=0.05, external=False, criterion="valley", score="linear", seed=3)
 
@@ -38,20 +34,6 @@ def test_merged_moments_are_the_whole(cuts, seed):
     assert merged.weight == 40
     assert merged.mean == approx(rows.mean(axis=0))
     assert merged.covariance == approx(np.cov(rows.T), abs=1e-10)
-
-
-@pytest.mark.parametrize("rows", [1, 7, 333])
-def test_fit(rng, rows):
-    x = rng.normal(1.7e9, 1, 1000)
-    x[::17] = np.nan
-    columns = {"x": x, "y": x - 1.7e9 + rng.normal(size=1000), "s": rng.uniform(1, 2, 1000)}
-    data = validate(as_table(columns), list(columns))
-    whole, parts = (
-        fit_line(Observations.of(d, 1, None, True, False)) for d in (data, in_chunks(data, rows))
-    )
-    assert parts.params == approx(whole.params, rel=1e-12)
-    assert parts.cov == approx(whole.cov, rel=1e-12)
-    assert parts.residuals == approx(whole.residuals, abs=1e-12, nan_ok=True)
 
 
 @pytest.mark.parametrize("sampled_rows", [20_000, 600])

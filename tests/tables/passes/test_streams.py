@@ -160,8 +160,8 @@ def test_medians_are_exact_though_few_values_can_be_kept(rng, tmp_path, streamin
 def test_only_the_columns_used_count_towards_streaming(frame, tmp_path, monkeypatch):
     monkeypatch.setattr("senbiki.tables.passes.partitions.MOST_BYTES_IN_MEMORY", 8 * ROWS * 3)
     path = write(frame, "parquet", tmp_path)
-    assert isinstance(sb.fit("a", "y", data=path).row_residuals, np.ndarray)
-    assert isinstance(sb.fit(["a", "b", "c"], "y", data=path).row_residuals, Deferred)
+    assert isinstance(sb.fit("a", "y", data=path)._residuals, np.ndarray)
+    assert isinstance(sb.fit(["a", "b", "c"], "y", data=path)._residuals, Deferred)
 
 
 def test_arrays_go_beside_a_file(frame, tmp_path, streaming):

@@ -8,6 +8,7 @@ import numpy as np
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.core.formula.parser import parse
+from senbiki.core.formula.tape import play, record
 from senbiki.core.phrases import quoted
 from senbiki.tables.added_columns import with_columns
 from senbiki.tables.parse.columns import parsed
@@ -20,7 +21,7 @@ def _is_formula(table: Table, text: str) -> bool:
 
 
 def columns_in(table: Table, text: str) -> list[str]:
-    """Those that `text` names, alone or in a formula."""
+    """Return the columns that `text` names, alone or in a formula."""
     if not _is_formula(table, text):
         return [name for name in table.columns if folded(name) == folded(text)]
     try:
@@ -30,10 +31,9 @@ def columns_in(table: Table, text: str) -> list[str]:
 
 
 def named_or_worked_out(table: Table, text: str, aliases: Mapping[str, str]) -> tuple[Table, str]:
-    """The column that `text` names; or a new one, if it is a formula in the columns."""
+    """Find the column that `text` names, or add one if it is a formula in the columns."""
     if not _is_formula(table, text):
         return table, table.find(text)
-    from senbiki.core.formula.tape import play, record
 
     try:
         graph, top = parse(text, {**aliases, **{name: name for name in table.columns}})
@@ -63,7 +63,7 @@ def named_or_worked_out(table: Table, text: str, aliases: Mapping[str, str]) -> 
 
 
 def as_floats(table: Table, names: list[str]) -> Table:
-    """Huge integers are otherwise counted from an offset, which only an intercept can make up."""
+    """Convert integers to floats, so that huge ones are not counted from an offset."""
 
     def floats(block: Table) -> list[Cells]:
         columns = (parsed(block, name) for name in names)

@@ -2,19 +2,17 @@
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.fitting.models.catalogue import CURVES
+from senbiki.fitting.models.formula import Formula, of_function, of_text
 from senbiki.tables.parse.columns import as_column
 from senbiki.tables.passes.loading import loaded
 from senbiki.tables.table import Table, folded
-
-if TYPE_CHECKING:
-    from senbiki.fitting.models.formula import Formula
 
 
 def _name_of(model: str) -> str:
@@ -22,28 +20,26 @@ def _name_of(model: str) -> str:
 
 
 def columns_in(model: Any, table: Table) -> tuple[list[str], bool]:
-    """The columns that the model names, and whether it needs an x besides."""
+    """Return the columns that the model names, and whether it needs an x besides."""
     if model is None or callable(model):
         return [], True
     if not isinstance(model, str):
         raise DataError(f"model is {model!r}. Give a formula, a curve's name or a function.")
     if _name_of(model) in CURVES:
         return [], True
-    from senbiki.fitting.models.formula import of_text
 
     formula = of_text(model, tuple((name, name) for name in table.columns))
     return list(formula.columns), "x" in formula.names
 
 
-def formula_for(model: Any, table: Table, xs: list[str], y: str) -> tuple[Table, "Formula"]:
-    """The table comes back with a note if a name left the formula open."""
-    from senbiki.fitting.models.formula import of_function, of_text
+def formula_for(model: Any, table: Table, xs: list[str], y: str) -> tuple[Table, Formula]:
+    """Also return the table, with a note if the curve's name had two meanings."""
 
     if callable(model):
         held = loaded(table, xs)
-        glance = np.array([as_column(held, name).values for name in xs])
-        glance = glance[:, np.isfinite(glance).all(axis=0)]
-        return table, of_function(model, xs, glance[:, :: glance.shape[1] // 50 + 1])
+        sample = np.array([as_column(held, name).values for name in xs])
+        sample = sample[:, np.isfinite(sample).all(axis=0)]
+        return table, of_function(model, xs, sample[:, :: sample.shape[1] // 50 + 1])
     if (name := _name_of(model)) in CURVES:
         if len(xs) != 1:
             raise DataError(f"The curve {name} takes one x, not {len(xs)}. Choose one.")
@@ -60,9 +56,10 @@ def formula_for(model: Any, table: Table, xs: list[str], y: str) -> tuple[Table,
     spellings = {name: name for name in table.columns} | ({"x": xs[0]} if len(xs) == 1 else {})
     formula = of_text(model, tuple(spellings.items()))
     spelled = {folded(spelling): spelling for spelling in spellings}
-    if slips := [name for name in formula.names if folded(name) in spelled]:
+    if misspelt := [name for name in formula.names if folded(name) in spelled]:
+        column = spelled[folded(misspelt[0])]
         raise DataError(
-            f"The parameter {slips[0]!r} differs from the column {spelled[folded(slips[0])]!r} "
+            f"The parameter {misspelt[0]!r} differs from the column {column!r} "
             "only in letter case. Spell the column exactly, or rename the parameter."
         )
     if not formula.columns:

@@ -1,11 +1,11 @@
-"""Which column plays which part in a fit."""
+"""Which column has which role in a fit: x, y, sigma, weights or by."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from senbiki.api.arguments import Names, candidates, copies_of, with_arguments
+from senbiki.api.arguments import Names, candidates, copies_of, find_all, with_arguments
 from senbiki.api.fits import formula_columns, models
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, quoted
@@ -46,12 +46,31 @@ class ColumnRoles:
             aliases = {"x": self.xs[0]} if len(self.xs) == 1 else {}
             aliases |= {"y": roles["y"]} if "y" in roles else {}
             self.table, roles[role] = formula_columns.named_or_worked_out(self.table, text, aliases)
+        if columns is not None or ignore is not None:
+            in_texts = (
+                c for text in texts.values() for c in formula_columns.columns_in(table, text)
+            )
+            _require_heeded(
+                table, {*self.xs, *in_model, *roles.values(), *in_texts}, columns, ignore
+            )
+
+
+def _require_heeded(table: Table, used: set[str], columns: Names, ignore: Names) -> None:
+    """Refuse `columns` and `ignore` where the roles that were named overrule them."""
+    ignored = find_all(table, ignore)
+    if both := [name for name in ignored if name in used]:
+        raise DataError(f"ignore names {quoted(both)}, which the fit uses. Leave one of them out.")
+    if idle := [name for name in find_all(table, columns) if name not in {*used, *ignored}]:
+        raise DataError(
+            f"columns names {quoted(idle)}, which the fit does not use. Name it as an x, or "
+            "leave it out."
+        )
 
 
 def _table(
     x: Any, given: dict[str, Any], data: Any
 ) -> tuple[Table, list[str], dict[str, str], Any]:
-    """The table, the names of the x columns and of the other roles, and x as a matrix if it is."""
+    """Return the table, the x columns, the other roles' columns, and x if it is a matrix."""
     if data is None and is_frame(x) and not (isinstance(x, str) and given.get("y") is not None):
         data, x = x, None
     listed = isinstance(x, list | tuple) and bool(x)
@@ -77,7 +96,7 @@ def _table(
 def _fill(
     table: Table, wanted: list[str], taken: list[str], columns: Names, ignore: Names, several: bool
 ) -> tuple[list[str], dict[str, str]]:
-    """Columns for the `wanted` roles, with y last."""
+    """Choose columns for the `wanted` roles, with y last."""
     names, left_out = candidates(table, taken, columns, ignore, dates=True)
     if len(names) > 1 and several and wanted == ["x"]:
         return candidates(table, taken, columns, ignore)

@@ -1,10 +1,9 @@
-"""The rows of a fit, checked, from the columns that play its parts."""
+"""The validated rows of a fit, and its noise model, from the columns that the user named."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from senbiki.api.fits import formula_columns, models
 from senbiki.api.fits.roles import ColumnRoles
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
+from senbiki.fitting.models.formula import Formula
+from senbiki.fitting.noise import EstimatedNoise, KnownNoise, Noise
 from senbiki.fitting.observations import Observations
 from senbiki.tables.added_columns import with_columns
 from senbiki.tables.indicators import Indicator, with_indicators
@@ -21,9 +22,6 @@ from senbiki.tables.passes.loading import loaded
 from senbiki.tables.scan import validate_or_stream
 from senbiki.tables.table import Table
 from senbiki.tables.validate import Data, validate
-
-if TYPE_CHECKING:
-    from senbiki.fitting.models.formula import Formula
 
 _RULES = {
     "sigma": "A standard deviation must be above zero.",
@@ -37,9 +35,9 @@ class Variables:
     """`keys` are the labels of `by`, with any whose rows were all left out."""
 
     rows: Observations
-    formula: "Formula | None" = None
+    noise: Noise
+    formula: Formula | None = None
     keys: Labels | None = None
-    readers: Mapping[str, Indicator] = field(default_factory=dict)
 
 
 def gather_variables(
@@ -50,54 +48,64 @@ def gather_variables(
     ignore: Names = None,
     model: Any = None,
     intercept: bool = True,
-    held: bool = False,
+    centred: bool = True,
     single: bool = False,
     streamed: bool = True,
 ) -> Variables:
-    """`given` holds y and the other roles. `held` says that some parameters are not free.
+    """`given` holds y and the other roles.
 
-    With `single`, x must be one column of numbers. Unless `streamed`, the rows are held in memory.
+    Only a `centred` model can count huge integers from an offset. With `single`, x must be one
+    column of numbers. Unless `streamed`, the rows are held in memory.
     """
     constants = _taken_constants(given)
     if isinstance(model, str) and "=" in model and given["y"] is None:
         given["y"], model = (side.strip() for side in model.split("=", 1))
-    cast = ColumnRoles(x, given, data)
-    cast.complete(model, columns, ignore, several=model is None and not single)
-    table, xs, roles, matrix = cast.table, cast.xs, cast.roles, cast.matrix
+    found = ColumnRoles(x, given, data)
+    found.complete(model, columns, ignore, several=model is None and not single)
+    table, xs, roles, matrix = found.table, found.xs, found.roles, found.matrix
     if "sigma_x" in constants:
         roles["sigma_x"], size = table.unused("sigma_x"), constants["sigma_x"]
         table = with_columns(table, [roles["sigma_x"]], [], lambda t: [np.full(len(t), size)])
 
     formula = None
-    readers: dict[str, Indicator] = {}
+    indicators: dict[str, Indicator] = {}
     if model is not None:
         table, formula = models.formula_for(model, table, xs, roles["y"])
         xs, matrix = list(formula.columns), None
     elif not single and matrix is None:
-        table, xs, readers = with_indicators(table, xs, intercept)
+        table, xs, indicators = with_indicators(table, xs, intercept)
     if single and len(xs) > 1:
         raise DataError(f"x has {len(xs)} columns. Give one column of values.")
-    if model is not None or held or not intercept:
+    if not centred:
         table = formula_columns.as_floats(table, [*xs, roles["y"]])
 
-    spreads = [role for role in _RULES if role in roles]
-    names = [*xs, *(roles[role] for role in ("y", *spreads))]
+    noise_roles = [role for role in _RULES if role in roles]
+    names = [*xs, *(roles[role] for role in ("y", *noise_roles))]
     table, keys = _keyed(
         table if streamed else loaded(table, names, roles.get("by")), roles.get("by")
     )
     if keys is None:
-        rows = validate_or_stream(table, names, None, cast.left_out, matrix)
+        rows = validate_or_stream(table, names, None, found.left_out, matrix)
     else:
-        rows = validate(table, names, keys, cast.left_out, matrix)
-    for place, role in enumerate(spreads, len(xs) + 1):
-        _require_positive(table, rows, place, role)
-    weighted, relative = bool({"sigma", "weights"} & roles.keys()), "weights" in roles
-    observations = Observations.of(rows, len(xs), constants.get("sigma"), weighted, relative)
-    return Variables(observations, formula, keys, readers)
+        rows = validate(table, names, keys, found.left_out, matrix)
+    places = {role: place for place, role in enumerate(noise_roles, len(xs) + 1)}
+    noise = _noise(table, rows, places, constants.get("sigma"))
+    return Variables(Observations(rows, len(xs), indicators), noise, formula, keys)
+
+
+def _noise(table: Table, rows: Data, places: dict[str, int], sigma: float | None) -> Noise:
+    """`places` gives the column of each role, and `sigma` is one number for all rows, if given."""
+    extents = {role: _positive_extent(table, rows, place, role) for role, place in places.items()}
+    if "weights" in places:
+        return EstimatedNoise(column=places["weights"], largest=extents["weights"][1])
+    if (sigma := extents["sigma"][0] if "sigma" in places else sigma) is None:
+        return EstimatedNoise()
+    x_errors = "sigma_x" in places and extents["sigma_x"][1] > 0
+    return KnownNoise(sigma, places.get("sigma"), places["sigma_x"] if x_errors else None)
 
 
 def _taken_constants(given: dict[str, Any]) -> dict[str, float]:
-    """The errors that are one number for all rows, which leave `given`."""
+    """Take out of `given` the errors that are one number for all rows."""
     if given.get("sigma") is not None and given.get("weights") is not None:
         raise DataError("Give sigma (known errors) or weights (relative ones), not both.")
     if given.get("sigma_x") is not None and given["sigma"] is None:
@@ -128,12 +136,13 @@ def _constant(role: str, value: Any) -> float:
     return float(value)
 
 
-def _require_positive(table: Table, rows: Data, place: int, role: str) -> None:
+def _positive_extent(table: Table, rows: Data, place: int, role: str) -> tuple[float, float]:
     source, wrong = rows.source, np.less if role == "sigma_x" else np.less_equal
-    if wrong(source.extent(place)[0], 0):
+    if wrong((extent := source.extent(place))[0], 0):
         found = source.map(lambda c: c.input_rows(np.flatnonzero(wrong(c.column(place), 0))[:1]))
         raise DataError(
             f"Column {rows.axes[place].name!r} is {'zero or ' * (role != 'sigma_x')}negative "
             f"in {table.locate(int(np.concatenate(found)[0]))}. {_RULES[role]} Correct it, or make "
             "it missing to leave the row out."
         )
+    return extent

@@ -1,4 +1,4 @@
-"""Arithmetic on columns and parameters as a graph, with exact derivatives."""
+"""Arithmetic on columns and parameters as a graph, with symbolic derivatives."""
 
 import math
 from enum import IntEnum, auto
@@ -56,18 +56,18 @@ class Graph:
         return self._add(Node(Op.NUMBER, 0, 0, float(value)), 0, 0)
 
     def parameter(self, name: str) -> int:
-        j = _place(self.parameters, name)
+        j = _index_in(self.parameters, name)
         return self._add(Node(Op.PARAMETER, j, j), 1 << j, 0)
 
     def column(self, name: str) -> int:
-        j = _place(self.columns, name)
+        j = _index_in(self.columns, name)
         return self._add(Node(Op.COLUMN, j, j), 0, 1 << j)
 
     def apply(self, op: Op, a: int, b: int | None = None) -> int:
         b = a if b is None else b
         if op == Op.POWER and self.nodes[b].op == Op.NUMBER:
             power = self.nodes[b].value
-            if power in (1, 2, 3, 4):  # products are far quicker
+            if power in range(1, 31):  # products are quicker, and can be made in double-double
                 lower = self.apply(op, a, self.number(power - 1)) if power > 1 else self.one
                 return self.times(lower, a)
         if op == Op.NEGATE and self.nodes[a].op == Op.NUMBER:
@@ -92,12 +92,12 @@ class Graph:
         return a if a == self.zero else self.apply(Op.DIVIDE, a, b)
 
     def derivative(self, top: int, parameter: int) -> int:
-        slopes: dict[int, int] = {}
+        derivatives: dict[int, int] = {}
         for i, node in enumerate(self.nodes[: top + 1]):
             if self.parameters_in[i] >> parameter & 1:
-                da, db = slopes.get(node.a, self.zero), slopes.get(node.b, self.zero)
-                slopes[i] = self.one if node.op == Op.PARAMETER else self._chain(i, da, db)
-        return slopes.get(top, self.zero)
+                da, db = derivatives.get(node.a, self.zero), derivatives.get(node.b, self.zero)
+                derivatives[i] = self.one if node.op == Op.PARAMETER else self._chain(i, da, db)
+        return derivatives.get(top, self.zero)
 
     def _chain(self, i: int, da: int, db: int) -> int:
         op, a, b, _ = self.nodes[i]
@@ -117,10 +117,10 @@ class Graph:
             case Op.MAX:
                 ahead = times(self.number(0.5), self.plus(one, apply(Op.SIGN, self.minus(a, b))))
                 return self.plus(db, times(ahead, self.minus(da, db)))
-        return times(self._slope(i), da)
+        return times(self._outer_derivative(i), da)
 
-    def _slope(self, i: int) -> int:
-        """Of a function, with respect to its one argument."""
+    def _outer_derivative(self, i: int) -> int:
+        """Differentiate a function with respect to its one argument."""
         op, a, _, _ = self.nodes[i]
         apply, times, one = self.apply, self.times, self.one
         match op:
@@ -156,7 +156,7 @@ class Graph:
         return self._numbers[node]
 
 
-def _place(names: list[str], name: str) -> int:
+def _index_in(names: list[str], name: str) -> int:
     if name not in names:
         names.append(name)
     return names.index(name)

@@ -1,4 +1,4 @@
-"""Working out a graph's nodes for many rows, by one compiled interpreter."""
+"""A graph as a tape of steps (a Wengert list), which one compiled interpreter runs on many rows."""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, plain
+from senbiki.core.double_double import multiply_add, two_sum
 from senbiki.core.formula.expression import Graph, Op
 from senbiki.core.kernel import kernel
 
@@ -51,11 +52,50 @@ def record(graph: Graph, outputs: Sequence[int], order: Sequence[int] | None = N
 
 
 def play(tape: Tape, theta: Floats, columns: Floats, count: int | None = None) -> Floats:
-    """The first `count` outputs, or all, each as a row. `columns` has a row for each column."""
+    """Return the first `count` outputs, or all, as rows. `columns` has a row for each column."""
     out = np.empty((count or tape.outputs.size, columns.shape[1]))
     registers = np.empty((len(tape.code), BLOCK))
     fill(tape, plain(theta), plain(columns), len(out), registers, out)
     return out
+
+
+def play_precisely(tape: Tape, theta: Floats, columns: Floats, rounded: Floats) -> Floats:
+    """Return rows by outputs in double-double, given the same as `rounded` floats.
+
+    Sums, products and quotients keep their extra digits; other functions do not.
+    """
+    out = np.array([rounded, np.zeros(rounded.shape)], order="C")
+    _fill_precisely(tape, plain(theta), plain(columns), np.zeros((len(tape.code), 2)), out)
+    return out
+
+
+@kernel
+def _fill_precisely(tape: Tape, theta: Floats, columns: Floats, r: Floats, out: Floats) -> None:
+    """Overwrite `out`, but for any output that an infinity on the way has spoiled."""
+    for i in range(out.shape[1]):
+        for step in range(tape.numbers.size):
+            op, a, b, low = tape.code[step, 0], tape.code[step, 1], tape.code[step, 2], 0.0
+            if op == Op.COLUMN:
+                high = columns[a, i]
+            elif op < Op.COLUMN:
+                high = tape.numbers[step] if op == Op.NUMBER else theta[a]
+            elif op == Op.ADD or op == Op.SUBTRACT:
+                sign = 1.0 if op == Op.ADD else -1.0
+                high, low = multiply_add(sign, 0.0, r[b, 0], r[b, 1], r[a, 0], r[a, 1])
+            elif op == Op.MULTIPLY:
+                high, low = multiply_add(r[a, 0], r[a, 1], r[b, 0], r[b, 1], 0.0, 0.0)
+            elif op == Op.DIVIDE:
+                high = r[a, 0] / r[b, 0]
+                left = multiply_add(-high, 0.0, r[b, 0], r[b, 1], r[a, 0], r[a, 1])[0]
+                high, low = two_sum(high, left / r[b, 0])
+            elif op == Op.NEGATE:
+                high, low = -r[a, 0], -r[a, 1]
+            else:
+                high = math.exp(r[a, 0]) if op == Op.EXP else _function(op, r[a, 0], r[b, 0])
+            r[step, 0], r[step, 1] = high, low
+        for k, step in enumerate(tape.outputs):
+            if math.isfinite(r[step, 0] + r[step, 1]):
+                out[0, i, k], out[1, i, k] = r[step, 0], r[step, 1]
 
 
 @kernel

@@ -15,9 +15,32 @@ from senbiki.core.results.facts import Fact
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Estimate:
-    """A value with its error. A side of `interval` that the data leave open is infinite.
+    """A value with its error, as `derive` and `invert` return it.
 
-    `others` are further values of x that give the same reading.
+    Attributes
+    ----------
+    name : str
+        The formula, or the reading that was inverted.
+    value, stderr : float
+        NaN if the curve never gives the reading.
+    interval : (float, float)
+        A side that the data leave open is infinite.
+    level : float
+        Of the interval.
+    extrapolated : bool
+        Whether an inverted reading lies beyond the data.
+    others : tuple of float
+        Further values of x that give the same reading.
+    unique : bool
+        Whether there are no `others`.
+    warnings : tuple of str
+        The last two findings, in words.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> sb.fit([0, 1, 2, 3], [0, 2, 4.5, 6]).derive("1/slope")
+    1/slope = 0.488 ± 0.031 (95% interval 0.352 to 0.623)
     """
 
     name: str
@@ -47,6 +70,7 @@ class Estimate:
         return [Fact(None, None, self.name, self._shown)]
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the attributes as plain data."""
         return asdict(self) | {"unique": self.unique}
 
     @property
@@ -59,21 +83,25 @@ class Estimate:
 
 
 def derived(
-    expression: str, params: Mapping[str, float], root: Floats, reach: float, level: float
+    expression: str, params: Mapping[str, float], factor: Floats, critical: float, level: float
 ) -> Estimate:
-    """`root` times its own transpose is the covariance of `params`."""
+    """Apply the delta method. `factor` is L, where L·Lᵀ is the covariance of `params`."""
     from senbiki.core.formula.parser import parse
     from senbiki.core.formula.tape import play, record
 
     graph, top = parse(expression, {name: name for name in params}, as_parameters=True)
     if unknown := [name for name in graph.parameters if name not in params]:
         raise DataError(f"There is no parameter {unknown[0]!r}. The fit has {quoted(params)}.")
-    slopes = [graph.derivative(top, j) for j in range(len(graph.parameters))]
+    derivatives = [graph.derivative(top, j) for j in range(len(graph.parameters))]
     theta = np.array([params[name] for name in graph.parameters])
-    value, *gradient = play(record(graph, [top, *slopes]), theta, np.zeros((1, 1)))[:, 0].tolist()
-    own = root[[list(params).index(name) for name in graph.parameters]]
+    value, *gradient = play(record(graph, [top, *derivatives]), theta, np.zeros((1, 1)))[
+        :, 0
+    ].tolist()
+    own = factor[[list(params).index(name) for name in graph.parameters]]
     with np.errstate(all="ignore"):
         error = math.hypot(*(np.array(gradient) @ own))
     if not math.isfinite(value):
         raise DataError(f"{expression} is undefined at the fitted values. Check the formula.")
-    return Estimate(expression, value, error, (value - reach * error, value + reach * error), level)
+    return Estimate(
+        expression, value, error, (value - critical * error, value + critical * error), level
+    )

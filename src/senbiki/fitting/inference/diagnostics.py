@@ -1,7 +1,6 @@
-"""What the residuals show, in words. Together the checks fire on under 5% of clean normal data."""
+"""Regression diagnostics, in words. Together they fire on under 5% of clean normal data."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
@@ -9,43 +8,71 @@ from scipy import special
 from senbiki.core.arrays import Floats
 from senbiki.core.phrases import number, p_phrase
 from senbiki.core.tails import two_sided
-from senbiki.tables.passes.deferred import largest_of
-
-if TYPE_CHECKING:
-    from senbiki.fitting.result import Fit
+from senbiki.fitting.inference.fitted import FittedModel
+from senbiki.tables.passes.deferred import PerRow, largest_of
 
 _LEVEL = 0.007
 _FEWEST_DOF = 4
 _FEWEST_FOR_BANDS = 30
 _EXACT = 1e-13
-_PIVOT = 0.98
+_HIGH_LEVERAGE = 0.98
+_UNLIKELY_CHI2 = 0.005
 
 
-def check_residuals(fit: "Fit") -> list[str]:
-    points = fit.points
-    columns, y = points.values[: fit.width], points.values[fit.width]
-    weights = np.ones(y.size) if fit.weights is None else fit.weights
-    fitted = fit.curve(columns)
-    space = _basis(fit.curve.gradient(columns) * weights[:, None])
+def check_estimates(fitted: FittedModel) -> list[str]:
+    """Say why the errors are undefined or rough, if they are."""
+    found = [
+        f"{name!r} lies at its bound, so its error and p-value are only rough."
+        for name in fitted.model.at_bounds(fitted.theta)
+    ]
+    if not math.isnan(fitted.scale):
+        return found
+    if fitted.dof > 0:
+        return [f"{fitted.points.y_axis.name!r} is constant, so it shows no scatter.", *found]
+    return ["The points fix the model but not its errors. Give sigma, or more rows.", *found]
+
+
+def check_chi2(p: float | None) -> list[str]:
+    if p is not None and p < _UNLIKELY_CHI2:
+        return [
+            f"The points scatter more than their σ allows ({p_phrase(p)}): the model does not "
+            "fit, or σ is too small. Either way the errors shown are too small."
+        ]
+    too_good = p is not None and p > 1 - _UNLIKELY_CHI2
+    return ["The points scatter far less than their σ allows: σ may be too large."] * too_good
+
+
+def check_residuals(fitted: FittedModel, all_residuals: PerRow, rows: int) -> list[str]:
+    """Test the kept points. Of all the `rows`, only the largest residual is looked at."""
+    problem, points = fitted.problem, fitted.points
+    columns, y = points.columns, points.y
+    weights = np.ones(y.size) if fitted.weights is None else fitted.weights / fitted.weights.max()
+    values = fitted(columns)
+    space = _basis(fitted.jacobian(columns) * weights[:, None])
     if (dof := y.size - space.shape[1]) < _FEWEST_DOF:
         return []
     leverage = np.einsum("ij,ij->i", space, space)
-    found = _pivot(leverage, space.shape[1], fit)
+    found = _high_leverage(leverage, space.shape[1], fitted)
     size = np.abs(y).max() or 1.0
-    residuals = (y - fitted) / size * weights
+    residuals = (y - values) / size * weights
     if not np.abs(residuals).max() > _EXACT:
         return found
-    plain = fit.method == type(fit).method
     left = residuals - space @ (residuals @ space)
-    along = _standard(columns[0] if fit.width == 1 else fitted)
+    along = _standard(columns[0] if points.width == 1 else values)
     # Errors in x bend the mean of y against the x observed, so no curve is sought then.
-    if not fit.x_errors and (curve := _curve(left, space, along, weights, dof)):
+    if not problem.noise.x_column and (curve := _curvature(left, space, along, weights, dof)):
         return [*found, curve]
-    if outlier := _outlier(left, leverage, dof, fit, size):
-        return [*found, outlier] if plain else found
+    squares = left**2 / np.maximum(1 - leverage, 1e-9)
+    others = math.sqrt(max(left @ left - squares.max(), 0) / (dof - 1)) * size
+    distance, row, count = math.sqrt(squares.max()) * size, points.rows[squares.argmax()], y.size
+    if count < rows and fitted.weights is None:
+        (distance, row), count = largest_of(all_residuals), rows
+    if not count * two_sided(distance, others, dof - 1) > _LEVEL:
+        return found if problem.loss.robust else [*found, _outlier(distance, others, row)]
     findings = [_bands(residuals), _runs(left, space, dof)]
-    if "sandwich" not in fit.basis and "bootstrap" not in fit.basis:
-        findings.append(_scatter(left / np.sqrt(np.maximum(1 - leverage, 1e-9)), along, fit))
+    if not problem.covariance.empirical:
+        name = points.axes[0].name if points.width == 1 else "the fitted value"
+        findings.append(_changing_scatter(squares, along, name))
     return [*found, *filter(None, findings)]
 
 
@@ -60,26 +87,23 @@ def _standard(values: Floats) -> Floats:
     return centred / (np.abs(centred).max() or 1.0)
 
 
-def _row(fit: "Fit", point: int) -> str:
-    return f"data row {fit.points.rows[point] + 1:,}"
-
-
-def _pivot(leverage: Floats, terms: int, fit: "Fit") -> list[str]:
-    """Only where normal x would hardly ever put one row so far out, and never for indicators."""
-    if fit.width > 1 or terms != 2 or fit.profile or leverage.max() < _PIVOT:
+def _high_leverage(leverage: Floats, terms: int, fitted: FittedModel) -> list[str]:
+    """Warn only where normal x would hardly ever put one row so far out."""
+    is_line = fitted.points.width == 1 and terms == 2 and fitted.model.is_linear
+    if not is_line or leverage.max() < _HIGH_LEVERAGE:
         return []
     count = leverage.size
     share = max((1 - leverage.max()) / (1 - 1 / count), 0)
     if count * special.betainc((count - 2) / 2, 0.5, share) > _LEVEL / 10:
         return []
     return [
-        f"One point, {_row(fit, int(leverage.argmax()))}, fixes the slope by itself (high "
-        "leverage): nothing checks it. Measure between it and the rest."
+        f"One point, data row {fitted.points.rows[leverage.argmax()] + 1:,}, fixes the slope by "
+        "itself (high leverage): nothing checks it. Measure between it and the rest."
     ]
 
 
-def _curve(left: Floats, space: Floats, along: Floats, weights: Floats, dof: int) -> str | None:
-    """Whether the next two powers that the model lacks would explain the residuals."""
+def _curvature(left: Floats, space: Floats, along: Floats, weights: Floats, dof: int) -> str | None:
+    """Test whether the next two powers that the model lacks would explain the residuals."""
     extra = np.empty((left.size, 0))
     for power in range(1, min(space.shape[1], 12) + 3):
         known, bend = np.hstack([space, extra]), along**power * weights
@@ -97,35 +121,25 @@ def _curve(left: Floats, space: Floats, along: Floats, weights: Floats, dof: int
     )
 
 
-def _outlier(left: Floats, leverage: Floats, dof: int, fit: "Fit", size: float) -> str | None:
-    squares = left**2 / np.maximum(1 - leverage, 1e-9)
-    worst = int(squares.argmax())
-    others = math.sqrt(max(left @ left - squares[worst], 0) / (dof - 1))
-    distance, where, count = math.sqrt(squares[worst]), _row(fit, worst), left.size
-    if count < fit.inputs.rows and fit.weights is None:
-        distance, worst = largest_of(fit.row_residuals)
-        distance, where, count = distance / size, f"data row {worst + 1:,}", fit.inputs.rows
-    if count * two_sided(distance, others, dof - 1) > _LEVEL:
-        return None
+def _outlier(distance: float, others: float, row: int) -> str:
     far = (
         f"{number(distance / others, 2)} standard deviations" if others > 1e-7 * distance else "far"
     )
     return (
-        f"There is an outlier in {where}, {far} from the fit to the rest. Check it, or fit with "
-        'loss "huber".'
+        f"There is an outlier in data row {row + 1:,}, {far} from the fit to the rest. Check it, "
+        'or fit with loss "huber".'
     )
 
 
-def _scatter(residuals: Floats, along: Floats, fit: "Fit") -> str | None:
-    """The rank correlation of the residuals' sizes with x, or with the fitted value."""
+def _changing_scatter(squares: Floats, along: Floats, name: str) -> str | None:
+    """Test the rank correlation of the residuals' sizes with x, or with the fitted value."""
     _, index, counts = np.unique(along, return_inverse=True, return_counts=True)
-    places = _standard((np.cumsum(counts) - counts / 2)[index])
-    sizes = _standard(np.argsort(np.argsort(np.abs(residuals))).astype(float))
-    r = float(places @ sizes) / (math.sqrt((places @ places) * (sizes @ sizes)) or 1.0)
+    ranks = _standard((np.cumsum(counts) - counts / 2)[index])
+    sizes = _standard(np.argsort(np.argsort(squares)).astype(float))
+    r = float(ranks @ sizes) / (math.sqrt((ranks @ ranks) * (sizes @ sizes)) or 1.0)
     p = two_sided(r, math.sqrt(max(1 - r * r, 0) / (along.size - 2)), along.size - 2)
     if not p <= _LEVEL or along.size < 15:
         return None
-    name = fit.points.axes[0].name if fit.width == 1 else "the fitted value"
     return (
         f"The scatter {'grows' if r > 0 else 'shrinks'} with {name} ({p_phrase(p)}), so the errors "
         'may be wrong. Give weights or sigma, or use errors "sandwich".'
@@ -133,7 +147,7 @@ def _scatter(residuals: Floats, along: Floats, fit: "Fit") -> str | None:
 
 
 def _runs(left: Floats, space: Floats, dof: int) -> str | None:
-    """Durbin and Watson's test in the order of the rows, with the exact mean and variance."""
+    """Apply the Durbin–Watson test in the order of the rows, with the exact mean and variance."""
     steps = np.diff(space, axis=0)
     second = np.diff(steps, axis=0, prepend=0, append=0)
     total = 2 * (left.size - 1) - np.square(steps).sum()

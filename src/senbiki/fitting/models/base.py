@@ -1,52 +1,53 @@
-"""What every kind of model offers, and a model with its fitted values."""
+"""What every kind of model offers to the solvers."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from senbiki.core.arrays import Floats
+from senbiki.core.arrays import Bools, Floats
+from senbiki.fitting.observations import WeightedRows
 
 
-class Model(Protocol):
-    """`theta` is in the model's own terms, and `columns` has a row for each x column."""
-
-    @property
-    def names(self) -> tuple[str, ...]: ...
+class Model(ABC):
+    """`theta` is in the model's own coordinates, and `columns` has a row for each x column."""
 
     @property
-    def text(self) -> str: ...
+    @abstractmethod
+    def free(self) -> Bools:
+        """Which of the parameters are fitted."""
 
+    @property
+    @abstractmethod
+    def is_linear(self) -> bool:
+        """Whether the free parameters all enter linearly, and have no bounds."""
+
+    @abstractmethod
     def values(self, theta: Floats, columns: Floats) -> Floats: ...
 
-    def gradient(self, theta: Floats, columns: Floats) -> Floats:
-        """Rows by parameters."""
+    @abstractmethod
+    def jacobian(self, theta: Floats, columns: Floats) -> Floats:
+        """Return the derivatives, as rows by parameters."""
 
-    def for_user(self, theta: Floats, root: Floats) -> tuple[Floats, Floats]:
-        """The parameters, and a root of their covariance, as the user knows them."""
+    @abstractmethod
+    def user_values(self, theta: Floats) -> Floats:
+        """Return the parameters as the user knows them, in the order of their names."""
 
-    def solve(self, columns: Floats, y: Floats, weights: Floats, start: Floats | None) -> Floats:
-        """Minimise Σ (weight·residual)²."""
+    @abstractmethod
+    def user_factor(self, factor: Floats) -> Floats:
+        """Carry a covariance factor of `theta` over to the user's parameters."""
 
+    @property
+    def free_count(self) -> int:
+        return int(np.count_nonzero(self.free))
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Curve:
-    """`root` times its own transpose is the covariance of `theta`."""
+    def curves(self, rows: int) -> tuple[tuple[slice, ...], Bools]:
+        """Return the rows of each curve, and which parameters the curves share."""
+        return (slice(0, rows),), np.zeros_like(self.free)
 
-    model: Model
-    theta: Floats
-    root: Floats
+    def at_bounds(self, theta: Floats) -> list[str]:
+        """Name the free parameters that lie at a bound."""
+        return []
 
-    def __call__(self, columns: Floats) -> Floats:
-        return self.model.values(self.theta, columns)
-
-    def gradient(self, columns: Floats) -> Floats:
-        return self.model.gradient(self.theta, columns)
-
-    def error(self, columns: Floats) -> Floats:
-        return lengths(self.gradient(columns) @ self.root)
-
-
-def lengths(rows: Floats) -> Floats:
-    """Of each row, even where its squares would overflow."""
-    return np.hypot.reduce(rows, axis=1, initial=0)
+    def residuals(self, theta: Floats, rows: WeightedRows) -> Floats:
+        """Return the whitened residuals."""
+        return (rows.y - self.values(theta, rows.columns)) * rows.weights

@@ -16,5 +16,4 @@ CURVES = {
 }
 LOSSES = ("squares", "huber", "tukey", "theil-sen")
 ERRORS = ("model", "sandwich", "bootstrap")
-# The share of each penalty that is Σ|b|; the rest is Σb²/2.
-PENALTIES = {"ridge": 0.0, "lasso": 1.0, "elastic-net": 0.5}
+PENALTIES = ("ridge", "lasso", "elastic-net")

@@ -1,4 +1,4 @@
-"""What a formula's shape says about the size of each parameter.
+"""Dimensional analysis: what a formula's shape says about the size of each parameter.
 
 In exp(−x/tau), tau has the units of x; in (x − m), m lies among the x. A search that starts from
 this works alike in any units.
@@ -12,42 +12,44 @@ from senbiki.core.arrays import Floats
 from senbiki.core.formula.expression import Graph, Op
 from senbiki.core.formula.tape import Tape, record
 
-# A literal, as in cos(x/12), may carry units; and a logarithm forgives them.
+# The weights of the weaker rules: a literal may carry units, as in cos(x/12), and so may the
+# argument of a logarithm.
 _LITERAL = 0.05
 _LOGARITHM = 0.01
 _NO_UNITS = 1e-4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Guess:
+class Dimension:
     """`powers` give the parameter's units in those of each column, then of y; None if unknown.
 
-    `partner` works out what the parameter is subtracted from. `waves` marks one inside a sine.
+    `minuend` works out what the parameter is subtracted from. A `periodic` one is inside a sine.
     """
 
     powers: tuple[float, ...] | None = None
-    partner: Tape | None = None
-    waves: bool = False
+    minuend: Tape | None = None
+    periodic: bool = False
 
 
-def guesses_for(graph: Graph, top: int) -> list[Guess]:
+def dimensions_of(graph: Graph, top: int) -> list[Dimension]:
     nodes = graph.nodes[: top + 1]
-    powers, waving, partners = _powers(graph, top), 0, {}
+    powers, in_sines, minuends = _powers(graph, top), 0, {}
     for op, a, b, _ in nodes:
         if op in (Op.SIN, Op.COS):
-            waving |= graph.parameters_in[a]
+            in_sines |= graph.parameters_in[a]
         for own, other in ((a, b), (b, a)) if op in (Op.ADD, Op.SUBTRACT) else ():
             alone = graph.columns_in[other] and not graph.parameters_in[other]
             if nodes[own].op == Op.PARAMETER and alone:
                 sought = other if op == Op.SUBTRACT else graph.apply(Op.NEGATE, other)
-                partners[nodes[own].a] = record(graph, [sought])
+                minuends[nodes[own].a] = record(graph, [sought])
     return [
-        Guess(tuple(row), partners.get(j), bool(waving >> j & 1)) for j, row in enumerate(powers)
+        Dimension(tuple(row), minuends.get(j), bool(in_sines >> j & 1))
+        for j, row in enumerate(powers)
     ]
 
 
 def _powers(graph: Graph, top: int) -> Floats:
-    """By least squares over the rules of units, since a formula need not obey them all."""
+    """Solve the rules of units by least squares, since a formula need not obey them all."""
     count, given = len(graph.parameters), len(graph.columns) + 1
     unknown = count + sum(node.op == Op.NUMBER for node in graph.nodes[: top + 1])
     basis, none = np.eye(unknown + given), np.zeros(unknown + given)

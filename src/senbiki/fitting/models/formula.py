@@ -14,7 +14,7 @@ from senbiki.core.formula.expression import Graph, Op
 from senbiki.core.formula.parser import parse
 from senbiki.core.formula.tape import Tape, play, record
 from senbiki.fitting.models.design import Design
-from senbiki.fitting.models.dimensions import Guess, guesses_for
+from senbiki.fitting.models.dimensions import Dimension, dimensions_of
 
 MOST_PARAMETERS = 200
 
@@ -23,7 +23,7 @@ MOST_PARAMETERS = 200
 class Formula:
     """`names` are in the order written. Values are held in `order`, the `linear` ones first.
 
-    `guesses` say what size to expect of each value, in that same order.
+    `dimensions` say what size to expect of each value, in that same order.
     """
 
     text: str
@@ -31,11 +31,19 @@ class Formula:
     columns: tuple[str, ...]
     order: tuple[int, ...]
     linear: int
-    program: "Tape | Differenced"
-    guesses: tuple[Guess, ...]
+    program: "Tape | FiniteDifferences"
+    dimensions: tuple[Dimension, ...]
+
+    @property
+    def is_compiled(self) -> bool:
+        return isinstance(self.program, Tape)
+
+    @property
+    def is_periodic(self) -> bool:
+        return any(dimension.periodic for dimension in self.dimensions[self.linear :])
 
     def outputs(self, theta: Floats, columns: Floats, count: int | None = None) -> Floats:
-        """The model's values, then each derivative; or only the first `count` of these."""
+        """Return the model's values, then each derivative; or only the first `count` of these."""
         if isinstance(self.program, Tape):
             return play(self.program, theta, columns, count)
         return self.program(theta, columns, count or theta.size + 1)
@@ -47,7 +55,7 @@ def of_text(text: str, spellings: tuple[tuple[str, str], ...]) -> Formula:
 
 
 def of_design(design: Design) -> Formula:
-    """A linear model as a formula, so that its parameters can be held or shared."""
+    """Write a design as a formula, so that its parameters can be held or shared."""
     graph = Graph()
     columns = [graph.column(axis.name) for axis in design.axes]
     parameters = {name: graph.parameter(name) for name in design.names}
@@ -63,20 +71,22 @@ def of_design(design: Design) -> Formula:
 def of_graph(text: str, graph: Graph, top: int) -> Formula:
     count = len(graph.parameters)
     _require_few(count)
-    slopes = [graph.derivative(top, j) for j in range(count)]
+    derivatives = [graph.derivative(top, j) for j in range(count)]
     linear: list[int] = []
-    for j, slope in enumerate(slopes):
-        if not any(graph.parameters_in[slope] >> i & 1 for i in (*linear, j)):
+    for j, derivative in enumerate(derivatives):
+        if not any(graph.parameters_in[derivative] >> i & 1 for i in (*linear, j)):
             linear.append(j)
     order = (*linear, *(j for j in range(count) if j not in linear))
-    tape = record(graph, [top, *(slopes[j] for j in order)], order)
-    guesses = guesses_for(graph, top)
+    tape = record(graph, [top, *(derivatives[j] for j in order)], order)
+    dimensions = dimensions_of(graph, top)
     names, columns = tuple(graph.parameters), tuple(graph.columns)
-    return Formula(text, names, columns, order, len(linear), tape, tuple(guesses[j] for j in order))
+    return Formula(
+        text, names, columns, order, len(linear), tape, tuple(dimensions[j] for j in order)
+    )
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Differenced:
+class FiniteDifferences:
     """A Python function, with derivatives by central differences."""
 
     function: Callable[..., Any]
@@ -117,17 +127,20 @@ def of_function(function: Callable[..., Any], names: Sequence[str], columns: Flo
     if not parameters:
         raise DataError("The model has no parameters. Write it as f(x, a, b), naming each.")
     _require_few(len(parameters))
-    plain = Differenced(function, tuple(range(len(parameters))), 0)
+    unordered = FiniteDifferences(function, tuple(range(len(parameters))), 0)
     linear: list[int] = []
-    for j in plain.order:
-        linear += [j] if _is_linear(plain, [*linear, j], columns) else []
-    order = (*linear, *(j for j in plain.order if j not in linear))
+    for j in unordered.order:
+        linear += [j] if _is_linear(unordered, [*linear, j], columns) else []
+    order = (*linear, *(j for j in unordered.order if j not in linear))
     text = f"{getattr(function, '__name__', 'f')}({', '.join([*names, *parameters])})"
-    program, guesses = Differenced(function, order, len(linear)), (Guess(),) * len(order)
-    return Formula(text, tuple(parameters), tuple(names), order, len(linear), program, guesses)
+    program, dimensions = (
+        FiniteDifferences(function, order, len(linear)),
+        (Dimension(),) * len(order),
+    )
+    return Formula(text, tuple(parameters), tuple(names), order, len(linear), program, dimensions)
 
 
-def _is_linear(program: Differenced, chosen: list[int], columns: Floats) -> bool:
+def _is_linear(program: FiniteDifferences, chosen: list[int], columns: Floats) -> bool:
     """Whether the model changes, and in proportion, as the `chosen` parameters change together."""
     rng, size, changes = np.random.default_rng(0), np.abs(columns).max() or 1.0, False
     for scale in (1, size, 1 / size):

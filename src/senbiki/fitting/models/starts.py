@@ -4,14 +4,14 @@ import numpy as np
 
 from senbiki.core.arrays import Floats
 from senbiki.core.formula.tape import play
-from senbiki.fitting.models.dimensions import Guess
+from senbiki.fitting.models.dimensions import Dimension
 
-_NEGATIVE = 0.3
-_BLIND_POWERS = (0, 0, 1, 1, 1, -1, -1, 2, -2, -3)
+_NEGATIVE_SHARE = 0.3
+_LIKELY_POWERS = (0, 0, 1, 1, 1, -1, -1, 2, -2, -3)
 
 
 def draw_values(
-    guess: Guess,
+    dimension: Dimension,
     columns: Floats,
     y: Floats,
     bounds: tuple[float, float],
@@ -19,36 +19,36 @@ def draw_values(
     rng: np.random.Generator,
 ) -> Floats:
     with np.errstate(all="ignore"):
-        if guess.powers is None:
-            values = _blind(columns, y, count, rng)
+        if dimension.powers is None:
+            values = _of_unknown_dimension(columns, y, count, rng)
         else:
-            values = _sized(guess, columns, y, count, rng)
-        if guess.partner is not None:
-            places = _places(play(guess.partner, np.zeros(0), columns)[0], count, rng)
-            values = np.where(rng.random(count) < 0.8, places, values)
+            values = _of_known_dimension(dimension, columns, y, count, rng)
+        if dimension.minuend is not None:
+            locations = _locations(play(dimension.minuend, np.zeros(0), columns)[0], count, rng)
+            values = np.where(rng.random(count) < 0.8, locations, values)
     return _within(np.nan_to_num(values), *bounds, rng)
 
 
-def _sized(
-    guess: Guess, columns: Floats, y: Floats, count: int, rng: np.random.Generator
+def _of_known_dimension(
+    dimension: Dimension, columns: Floats, y: Floats, count: int, rng: np.random.Generator
 ) -> Floats:
-    assert guess.powers is not None
-    values = np.where(rng.random(count) < _NEGATIVE, -1.0, 1.0)
-    if not any(guess.powers):
-        if guess.waves:
+    assert dimension.powers is not None
+    values = np.where(rng.random(count) < _NEGATIVE_SHARE, -1.0, 1.0)
+    if not any(dimension.powers):
+        if dimension.periodic:
             return rng.uniform(-np.pi, np.pi, count)
         wide = rng.random(count) < 0.2
         return values * 10 ** np.where(wide, rng.uniform(-3, 3, count), rng.uniform(-0.7, 1, count))
-    for column, power in zip((*columns, y), guess.powers, strict=True):
-        if power and guess.waves:
-            return _lengths_of_waves(column, count, rng) ** power
+    for column, power in zip((*columns, y), dimension.powers, strict=True):
+        if power and dimension.periodic:
+            return _periods(column, count, rng) ** power
         if power:
             values *= _lengths(column, count, rng) ** power
     return values
 
 
 def _lengths(column: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Mostly parts of the column's span; sometimes its own values, or far more than they are."""
+    """Draw mostly parts of the column's span; sometimes its own values, or far larger ones."""
     span, sizes = np.ptp(column) or 1.0, np.abs(column[column != 0]) if column.any() else np.ones(1)
     finest = np.log10(max(column.size, 30))
     choices = [
@@ -59,16 +59,16 @@ def _lengths(column: Floats, count: int, rng: np.random.Generator) -> Floats:
     return np.choose(rng.choice(3, count, p=[0.6, 0.28, 0.12]), choices)
 
 
-def _lengths_of_waves(column: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Evenly in frequency up to what the rows can show, as periods or as periods over 2π."""
+def _periods(column: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Draw periods, or periods over 2π, evenly in frequency up to what the rows can show."""
     most = max(np.unique(column).size / 2, 1)
     evenly, slowly = rng.uniform(0.1, most, count), most ** rng.uniform(-0.3, 1, count)
     cycles = np.where(rng.random(count) < 0.7, evenly, slowly)
     return (np.ptp(column) or 1.0) / cycles / rng.choice([1, 2 * np.pi], count)
 
 
-def _places(column: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """Mostly among the column's values; sometimes beyond either end."""
+def _locations(column: Floats, count: int, rng: np.random.Generator) -> Floats:
+    """Draw mostly among the column's values; sometimes beyond either end."""
     column = column[np.isfinite(column)] if np.isfinite(column).any() else np.zeros(1)
     beyond = np.ptp(column) * 10 ** rng.uniform(-2, 1.3, count)
     among = np.quantile(column, rng.random(count))
@@ -76,17 +76,21 @@ def _places(column: Floats, count: int, rng: np.random.Generator) -> Floats:
     return np.choose(rng.choice(3, count, p=[0.7, 0.15, 0.15]), choices)
 
 
-def _blind(columns: Floats, y: Floats, count: int, rng: np.random.Generator) -> Floats:
-    """For a Python function, whose shape cannot be read."""
+def _of_unknown_dimension(
+    columns: Floats, y: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    """Draw for a Python function, whose shape cannot be read."""
     column = columns[rng.integers(len(columns))]
-    sized = _lengths(column, count, rng) ** rng.choice(_BLIND_POWERS, count)
-    sized *= np.where(rng.random(count) < _NEGATIVE, -1, 1) * 10 ** rng.uniform(-0.7, 0.7, count)
-    choices = [sized, _places(column, count, rng), _lengths(y, count, rng)]
+    sized = _lengths(column, count, rng) ** rng.choice(_LIKELY_POWERS, count)
+    sized *= np.where(rng.random(count) < _NEGATIVE_SHARE, -1, 1) * 10 ** rng.uniform(
+        -0.7, 0.7, count
+    )
+    choices = [sized, _locations(column, count, rng), _lengths(y, count, rng)]
     return np.choose(rng.choice(3, count, p=[0.7, 0.25, 0.05]), choices)
 
 
 def _within(values: Floats, low: float, high: float, rng: np.random.Generator) -> Floats:
-    """Each value that breaks a bound is replaced by one inside."""
+    """Replace each value that breaks a bound by one inside."""
     if np.isfinite(high - low):
         inside = low + (high - low) * rng.random(values.size) ** rng.choice([1, 4], values.size)
     elif np.isfinite(low):

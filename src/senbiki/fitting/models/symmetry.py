@@ -11,24 +11,28 @@ from senbiki.fitting.models.formula import Formula
 _MOST_SWAPPED = 8
 
 
-def plainer_values(formula: Formula, theta: Floats, start: Floats) -> Iterator[dict[int, float]]:
-    """Changes towards the start; or with none, towards positive, ascending values and small phases.
+def equivalent_values(formula: Formula, theta: Floats, start: Floats) -> Iterator[dict[int, float]]:
+    """Yield changes towards the start; or else to positive, ascending values and small phases.
 
     `theta` is read afresh for each, so the caller may adopt one in place.
     """
-    sought, guesses = range(formula.linear, theta.size), formula.guesses
+    sought, dimensions = range(formula.linear, theta.size), formula.dimensions
     for j in sought:
-        if guesses[j].waves and not any(guesses[j].powers or [1]):
+        if dimensions[j].periodic and not any(dimensions[j].powers or [1]):
             centre = np.nan_to_num(start[j])
             for turn in (0, np.pi):
                 phase = (theta[j] + turn - centre + np.pi) % (2 * np.pi) - np.pi + centre
                 if _opposed(theta[0], start[0]) if turn else abs(phase - theta[j]) > 1:
                     yield {j: phase}
-        elif guesses[j].partner is None and _opposed(theta[j], start[j]):
+        elif dimensions[j].minuend is None and _opposed(theta[j], start[j]):
             yield {j: -theta[j]}
     for i, j in combinations(sought, 2) if len(sought) <= _MOST_SWAPPED else ():
-        alike = guesses[i].powers == guesses[j].powers and guesses[i].partner is None
-        if alike and guesses[j].partner is None and (theta[i] > theta[j]) != (start[i] > start[j]):
+        alike = dimensions[i].powers == dimensions[j].powers and dimensions[i].minuend is None
+        if (
+            alike
+            and dimensions[j].minuend is None
+            and (theta[i] > theta[j]) != (start[i] > start[j])
+        ):
             yield {i: theta[j], j: theta[i]}
 
 

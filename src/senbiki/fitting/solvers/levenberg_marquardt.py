@@ -1,4 +1,4 @@
-"""Levenberg and Marquardt's descent, with the linear parameters solved for at every point.
+"""Levenberg–Marquardt (Marquardt 1963) with variable projection (Golub & Pereyra 1973).
 
 These functions are compiled for a formula's tape, and run as they stand for a Python function.
 """
@@ -12,8 +12,6 @@ from senbiki.core.formula.tape import fill
 from senbiki.core.kernel import kernel, portable, row_dot
 
 _ROUNDING = 1e-30
-_LOOSE = 1e-7
-_SAME = 1e-4
 
 
 class Task(NamedTuple):
@@ -42,32 +40,32 @@ evaluate = portable(_call, fill)
 
 
 @kernel
-def _triangulate(rows: Floats, count: int, triangle: Floats) -> None:
-    """Gram and Schmidt on rows 1 .. `count`, then row 0; what adds nothing gets a zero pivot."""
-    # Until the end, the triangle's last row keeps the units that the rows were divided by.
+def _factorise(rows: Floats, count: int, r_factor: Floats) -> None:
+    """Apply modified Gram–Schmidt to rows 1 .. `count`, then 0; a dependent row gets pivot 0."""
+    # Until the end, the r_factor's last row keeps the units that the rows were divided by.
     for k in range(count):
-        triangle[count, k] = _tamed(rows, k + 1)
+        r_factor[count, k] = _rescale(rows, k + 1)
     for k in range(count + 1):
         row = (k + 1) % (count + 1)
         square = row_dot(rows, row, rows, row)
         before = 0.0
         for i in range(k):
-            before += triangle[i, k] ** 2
+            before += r_factor[i, k] ** 2
         useful = square > _ROUNDING * 100 * before or k == count
-        triangle[k, k] = np.sqrt(square) if useful else 0.0
+        r_factor[k, k] = np.sqrt(square) if useful else 0.0
         for j in range(k + 1, count + 1):
             other = (j + 1) % (count + 1)
             share = row_dot(rows, row, rows, other) / square if useful else 0.0
-            triangle[k, j] = share * triangle[k, k]
+            r_factor[k, j] = share * r_factor[k, k]
             for i in range(rows.shape[1]):
                 rows[other, i] -= share * rows[row, i]
     for j in range(count):
         for i in range(count + 1):
-            triangle[i, j] = triangle[i, j] * triangle[count, j] if i <= j else 0.0
+            r_factor[i, j] = r_factor[i, j] * r_factor[count, j] if i <= j else 0.0
 
 
 @kernel
-def _tamed(rows: Floats, k: int) -> float:
+def _rescale(rows: Floats, k: int) -> float:
     """Divide a row whose squares would overflow or vanish by its largest; return that, or 1."""
     if 1e-200 < row_dot(rows, k, rows, k) < 1e200:
         return 1.0
@@ -80,7 +78,7 @@ def _tamed(rows: Floats, k: int) -> float:
 
 
 @kernel
-def _weigh(rows: Floats, count: int, y: Floats, weights: Floats) -> float:
+def _whiten(rows: Floats, count: int, y: Floats, weights: Floats) -> float:
     """Turn values and derivatives into weighted residuals and derivatives; return the cost."""
     for i in range(y.size):
         rows[0, i] = (y[i] - rows[0, i]) * weights[i] if weights[i] else 0.0
@@ -93,17 +91,17 @@ def _weigh(rows: Floats, count: int, y: Floats, weights: Floats) -> float:
 
 
 @kernel
-def _step(triangle: Floats, count: int, damping: Floats, held: Bools, work: Floats) -> float:
+def _step(r_factor: Floats, count: int, diagonal: Floats, held: Bools, work: Floats) -> float:
     """Leave the damped step in work[2, 0], and return by how much it should lower the cost."""
     stacked, solved, step = work[0], work[1], work[2, 0]
     stacked.fill(0.0)
     for j in range(count):
-        stacked[0, j] = triangle[j, count]
+        stacked[0, j] = r_factor[j, count]
         if not held[j]:
-            stacked[j + 1, count + j] = damping[j]
+            stacked[j + 1, count + j] = diagonal[j]
             for i in range(j + 1):
-                stacked[j + 1, i] = triangle[i, j]
-    _triangulate(stacked, count, solved)
+                stacked[j + 1, i] = r_factor[i, j]
+    _factorise(stacked, count, solved)
     gain = 0.0
     for j in range(count - 1, -1, -1):
         left = solved[j, count]
@@ -115,106 +113,80 @@ def _step(triangle: Floats, count: int, damping: Floats, held: Bools, work: Floa
 
 
 @portable
-def _scratch(task: Task) -> tuple[Floats, Floats, Bools]:
+def scratch(task: Task) -> tuple[Floats, Floats, Bools]:
     count = task.lower.size
     work = np.zeros((4, count + 1, 2 * count + 1))
     return np.empty((count + 1, task.y.size)), work, np.zeros(count, dtype=np.bool_)
 
 
 @portable
-def _project(task: Task, theta: Floats, rows: Floats, work: Floats, held: Bools) -> float:
+def project(task: Task, theta: Floats, rows: Floats, work: Floats, held: Bools) -> float:
     """Set the linear parameters to their best; return the cost, unless a bound then raised it."""
-    linear, triangle = task.linear, work[3]
+    linear, r_factor = task.linear, work[3]
     for j in range(theta.size):
         theta[j] = min(max(theta[j] if j >= linear else 0.0, task.lower[j]), task.upper[j])
         held[j], work[2, 1, j] = task.lower[j] == task.upper[j], 0.0
     evaluate(task.model, theta, task.columns, linear + 1, task.registers, rows)
-    cost = _weigh(rows, linear, task.y, task.weights)
+    cost = _whiten(rows, linear, task.y, task.weights)
     if linear == 0 or cost == np.inf:
         return cost
-    _triangulate(rows, linear, triangle)
-    gain = _step(triangle, linear, work[2, 1], held, work)
+    _factorise(rows, linear, r_factor)
+    gain = _step(r_factor, linear, work[2, 1], held, work)
     for j in range(linear):
         theta[j] = min(max(theta[j] + work[2, 0, j], task.lower[j]), task.upper[j])
     return cost - gain if gain < np.inf else np.inf
 
 
 @portable
-def descend(
-    task: Task, theta: Floats, steps: int, tolerance: float, triangle: Floats
+def minimise(
+    task: Task, theta: Floats, steps: int, tolerance: float, r_factor: Floats
 ) -> tuple[float, bool]:
-    """Move `theta` downhill. Returns the cost, and whether it is a minimum.
+    """Move `theta` downhill. Return the cost, and whether it is a minimum.
 
-    `triangle` is left with the QR factor of the weighted derivatives and residuals.
+    `r_factor` is left with the R factor of the whitened Jacobian and residuals.
     """
-    count, (rows, work, held) = theta.size, _scratch(task)
-    trial, scales, damping = np.empty(count), np.zeros(count), np.zeros(count)
+    count, (rows, work, held) = theta.size, scratch(task)
+    trial, scales, diagonal = np.empty(count), np.zeros(count), np.zeros(count)
     floor = 0.0
     for i in range(task.y.size):
         floor += _ROUNDING * (task.y[i] * task.weights[i]) ** 2
     for j in range(count):
         trial[j] = min(max(theta[j], task.lower[j]), task.upper[j])
-    cost, gain, promised, caution, growth = np.inf, np.inf, 0.0, 1e-4, 2.0
+    cost, gain, predicted, damping, growth = np.inf, np.inf, 0.0, 1e-4, 2.0
     for _ in range(steps):
         if task.linear:
-            _project(task, trial, rows, work, held)
+            project(task, trial, rows, work, held)
         evaluate(task.model, trial, task.columns, count + 1, task.registers, rows)
-        found = _weigh(rows, count, task.y, task.weights)
+        found = _whiten(rows, count, task.y, task.weights)
         # Near the minimum the cost is all rounding, while the step is still good.
-        blur = np.sqrt(floor * cost) if cost < np.inf else 0.0
-        moved = found < cost or (found <= cost + blur and promised <= blur and caution < 1e3)
+        rounding = np.sqrt(floor * cost) if cost < np.inf else 0.0
+        moved = found < cost or (
+            found <= cost + rounding and predicted <= rounding and damping < 1e3
+        )
         if moved and found < np.inf:
-            success = (cost - found) / promised if blur < promised else 1.0
-            caution, growth = caution * max(0.1, 1 - (2 * min(success, 1.0) - 1) ** 3), 2.0
+            ratio = (cost - found) / predicted if rounding < predicted else 1.0
+            damping, growth = damping * max(0.1, 1 - (2 * min(ratio, 1.0) - 1) ** 3), 2.0
             cost = found
-            _triangulate(rows, count, triangle)
+            _factorise(rows, count, r_factor)
             for j in range(count):
                 theta[j] = trial[j]
-        elif cost == np.inf or caution > 1e12:
+        elif cost == np.inf or damping > 1e12:
             break
         else:
-            caution, growth = max(caution, 1e-9) * growth, 2 * growth
+            damping, growth = max(damping, 1e-9) * growth, 2 * growth
         for j in range(count):
-            pull = size = 0.0
+            downhill = size = 0.0
             for i in range(j + 1):
-                pull += triangle[i, j] * triangle[i, count]
-                size = np.hypot(size, triangle[i, j]) if i >= task.linear else 0.0
-            scales[j], damping[j] = max(scales[j] / 2, size), 0.0
-            held[j] = theta[j] >= task.upper[j] if pull > 0 else theta[j] <= task.lower[j]
-        gain = _step(triangle, count, damping, held, work)
+                downhill += r_factor[i, j] * r_factor[i, count]
+                size = np.hypot(size, r_factor[i, j]) if i >= task.linear else 0.0
+            scales[j], diagonal[j] = max(scales[j] / 2, size), 0.0
+            held[j] = theta[j] >= task.upper[j] if downhill > 0 else theta[j] <= task.lower[j]
+        gain = _step(r_factor, count, diagonal, held, work)
         if gain <= tolerance * cost + floor:
             return cost, True
         for j in range(count):
-            damping[j] = np.sqrt(caution) * scales[j]
-        promised = _step(triangle, count, damping, held, work)
+            diagonal[j] = np.sqrt(damping) * scales[j]
+        predicted = _step(r_factor, count, diagonal, held, work)
         for j in range(count):
             trial[j] = min(max(theta[j] + work[2, 0, j], task.lower[j]), task.upper[j])
     return cost, cost < np.inf and gain <= 1e-11 * cost + 1e4 * floor
-
-
-@portable
-def search(task: Task, candidates: Floats, tries: int, repeats: int, best: Floats) -> float:
-    """Descend a little from the likeliest `candidates`, until a low point has `repeats` visits."""
-    rows, work, held = _scratch(task)
-    costs, triangle = np.empty(len(candidates)), np.zeros((best.size + 1, best.size + 1))
-    for i in range(costs.size):
-        costs[i] = _project(task, candidates[i], rows, work, held)
-    least, visits = np.inf, 0
-    for _ in range(tries):
-        likeliest = 0
-        for i in range(costs.size):
-            likeliest = i if costs[i] < costs[likeliest] else likeliest
-        if costs[likeliest] == np.inf or visits == repeats:
-            break
-        costs[likeliest] = np.inf
-        cost, _ = descend(task, candidates[likeliest], 20 + 10 * best.size, _LOOSE, triangle)
-        if cost < least * (1 - _SAME):
-            least, visits = cost, 1
-            for j in range(best.size):
-                best[j] = candidates[likeliest, j]
-        elif cost < least * (1 + _SAME):
-            visits += 1
-    return least
-
-
-compiled_descend, compiled_search = descend.compiled, search.compiled  # type: ignore[attr-defined]

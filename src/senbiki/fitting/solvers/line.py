@@ -1,7 +1,6 @@
-"""The least-squares line: one pass for the moments, one over the residuals to refine it."""
+"""The least-squares straight line: one pass for the moments, and one to refine it on residuals."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,8 +10,10 @@ from senbiki.core.double_double import two_sum
 from senbiki.core.errors import Undetermined
 from senbiki.core.kernel import fused_multiply_add, kernel, summing_kernel
 from senbiki.core.moments import Moments
+from senbiki.fitting.models.design import CentredDesign, Design
+from senbiki.fitting.noise import Noise
+from senbiki.fitting.problem import Solution
 from senbiki.tables.passes.chunks import Chunk, added
-from senbiki.tables.passes.deferred import PerRow
 from senbiki.tables.validate import Data
 
 
@@ -20,32 +21,29 @@ from senbiki.tables.validate import Data
 class Pairs:
     """The x, y and weights of `data`, in units whose squares are safe.
 
-    Sums are taken about `anchor`, a point among the data, so that a large offset costs no digits.
-    `weigh` turns a third column into what the residuals are multiplied by.
+    Sums are taken about `origin`, a point among the data, so that a large offset costs no digits.
     """
 
     data: Data
-    anchor: tuple[float, float]
-    weigh: Callable[[Floats], Floats] | None
+    noise: Noise
+    origin: tuple[float, float]
 
     @classmethod
-    def of(cls, data: Data, weigh: Callable[[Floats], Floats] | None = None) -> "Pairs":
+    def of(cls, data: Data, noise: Noise) -> "Pairs":
         x, y, *_ = map(sorted, data.source.head().tolist())
         middle = len(x) // 2
-        return cls(data, (x[middle] / data.units[0], y[middle] / data.units[1]), weigh)
+        return cls(data, noise, (x[middle] / data.units[0], y[middle] / data.units[1]))
 
     def read(self, chunk: Chunk) -> tuple[Floats, Floats, Floats | None]:
-        x, y = chunk.column(0), chunk.column(1)
+        x, y, weights = chunk.column(0), chunk.column(1), self.noise.weights(chunk.column)
         x_unit, y_unit = self.data.units[:2]
         if x_unit != 1 or y_unit != 1:
             x, y = frozen(x / x_unit), frozen(y / y_unit)
-        if self.weigh is None:
-            return x, y, None
-        return x, y, np.square(self.weigh(chunk.column(2)))
+        return x, y, None if weights is None else np.square(weights)
 
     def moments(self) -> Moments:
         return self.data.source.fold(
-            lambda chunk: Moments.of_pair(*self.read(chunk), self.anchor), Moments.__add__
+            lambda chunk: Moments.of_pair(*self.read(chunk), self.origin), Moments.__add__
         )
 
     def require_varying(self, moments: Moments, j: int) -> None:
@@ -57,65 +55,48 @@ class Pairs:
             )
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
-    """y − anchor y = level + slope·(x − anchor x), all in the units of `Pairs`.
-
-    `slope_rest` is what the slope's float leaves over; the intercept needs it.
-    """
-
-    anchor: tuple[float, float]
-    level: float
-    slope: float
-    slope_rest: float
-    weight: float
-    centre: float
-    x_scatter: float
-    y_scatter: float
-    misfit: float
-
-    @property
-    def r(self) -> float:
-        if not self.y_scatter > 0:
-            return math.nan
-        explained = (self.slope + self.slope_rest) * math.sqrt(self.x_scatter)
-        return explained / math.hypot(explained, math.sqrt(self.misfit))
-
-    def height(self, x: float) -> float:
-        return _height(self.slope, self.slope_rest, self.level, *self.anchor, x)
-
-    def spread(self, x: float) -> float:
-        """The line's standard error at `x`, for rows of weight 1 that scatter by 1."""
-        lever = (x - self.anchor[0] - self.centre) / math.sqrt(self.x_scatter)
-        return math.hypot(lever, 1 / math.sqrt(self.weight))
+def line_of(moments: Moments) -> tuple[float, float]:
+    """Return the intercept and slope that the moments of x and y give; 0 if x is constant."""
+    (x_mean, y_mean), (x_squares, cross) = moments.mean.tolist(), moments.scatter[0].tolist()
+    slope = cross / x_squares if x_squares > 0 else 0.0
+    return y_mean - slope * x_mean, slope
 
 
-def solve_line(pairs: Pairs, first: Moments) -> tuple[Line, PerRow]:
-    """The line, and each usable row's residual in the units of y. `first` is `pairs.moments()`."""
-    pairs.require_varying(first, 0)
-    (x_scatter, cross), (_, y_scatter) = first.scatter.tolist()
-    centre, mean_y = first.mean.tolist()
-    slope = cross / x_scatter
-    level = mean_y - slope * centre
-    rough, y_unit = level, pairs.data.units[1]
+def solve_line(design: Design, pairs: Pairs, moments: Moments) -> Solution:
+    """`moments` are `pairs.moments()`."""
+    pairs.require_varying(moments, 0)
+    (x0, y0), (x_unit, y_unit), source = pairs.origin, pairs.data.units[:2], pairs.data.source
+    (x_squares, y_squares), x_mean = moments.scatter.diagonal().tolist(), moments.mean.item(0)
+    level, slope = line_of(moments)
 
     def residual_sums(chunk: Chunk, out: Floats) -> tuple[float, ...]:
         x, y, weights = pairs.read(chunk)
-        _residuals(x, y, *pairs.anchor, rough, slope, out)
-        sums = _sums(x, pairs.anchor[0], centre, out, weights)
+        _residuals(x, y, x0, y0, level, slope, out)
+        sums = _sums(x, x0, x_mean, out, weights)
         if y_unit != 1:
             out *= y_unit
         return sums
 
     # What the first line missed is the line through its residuals.
-    residuals, (total, cross, squares) = pairs.data.source.fold_rows(residual_sums, added)
-    rest = cross / x_scatter
-    level += total / first.weight - rest * centre
-    misfit = max(squares - total * total / first.weight - rest * cross, 0.0)
-    line = Line(
-        pairs.anchor, level, slope, rest, first.weight, centre, x_scatter, y_scatter, misfit
+    residuals, (total, cross, squares) = source.fold_rows(residual_sums, added)
+    slope_step, mean = cross / x_squares, total / moments.weight
+    heights = two_sum(y0, level)
+    heights = two_sum(heights[0], heights[1] + (mean - slope_step * x_mean))
+    theta = np.array([heights, two_sum(slope, slope_step)]).T * y_unit
+    norm, x_norm = math.sqrt(max(squares - total * mean - slope_step * cross, 0)), x_squares**0.5
+    explained = (slope + slope_step) * x_norm
+    model = CentredDesign(design, np.array([x0 * x_unit]), np.array([x_unit]))
+    return Solution(
+        model,
+        theta[0].copy(),
+        model.user_values(theta),
+        len(source) - 2,
+        residuals,
+        norm * y_unit,
+        math.sqrt(y_squares) * y_unit,
+        np.array([[moments.weight**-0.5, -x_mean / x_norm], [0, 1 / x_norm]]),
+        r=explained / math.hypot(explained, norm) if y_squares > 0 else math.nan,
     )
-    return line, residuals
 
 
 @kernel
@@ -131,19 +112,13 @@ def _residuals(
 
 @summing_kernel
 def _sums(
-    x: Floats, x0: float, centre: float, residuals: Floats, weights: Floats | None
+    x: Floats, x0: float, x_mean: float, residuals: Floats, weights: Floats | None
 ) -> tuple[float, float, float]:
-    """Of the weighted residuals: alone, times x about its mean, and times themselves."""
+    """Sum the weighted residuals: alone, times x about its mean, and times themselves."""
     total = cross = squares = 0.0
     for i in range(x.size):
         weighted = residuals[i] if weights is None else weights[i] * residuals[i]
         total += weighted
         cross += weighted * (x[i] - x0)
         squares += weighted * residuals[i]
-    return total, cross - centre * total, squares
-
-
-@kernel
-def _height(slope: float, rest: float, level: float, x0: float, y0: float, x: float) -> float:
-    """The line at one x, unharmed by cancellation."""
-    return (fused_multiply_add(slope, x - x0, y0) + level) + rest * (x - x0)
+    return total, cross - x_mean * total, squares

@@ -1,4 +1,4 @@
-"""Theil and Sen's line: the median of all pairs' slopes, without listing the pairs.
+"""The Theil–Sen line (Sen 1968): the median of all pairs' slopes, without listing the pairs.
 
 With the rows in order of x, the pairs less steep than t are those that y − t·x puts out of order.
 """
@@ -10,21 +10,38 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.kernel import kernel
+from senbiki.fitting.losses import mad_scale
+from senbiki.fitting.models.base import Model
+from senbiki.fitting.observations import WeightedRows
+from senbiki.fitting.problem import Problem, refuse_with
 
 _Z = 1.959963984540054
 
 
-def median_line(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The intercept and slope, and a root of their covariance."""
+def require_supported(problem: Problem) -> None:
+    noise = problem.noise
+    weighted = {"sigma": noise.sigma, "weights": noise.column}
+    refuse_with("theil-sen", "it fits only a straight line", problem.beyond_a_line())
+    refuse_with("theil-sen", "every pair of rows counts alike in its median", weighted)
+    refuse_with(
+        "theil-sen", "its loss has no derivative", {"sandwich": problem.covariance.uses_psi}
+    )
+
+
+def median_line(model: Model, rows: WeightedRows) -> tuple[Floats, Floats]:
+    """Return the intercept and slope, and their covariance factor for unit noise."""
+    x, y = model.jacobian(np.zeros(2), rows.columns)[:, 1], rows.y
     slope, error = _median_slope(x, y)
-    share = min(_Z / 2 / math.sqrt(x.size), 0.5)
-    low, level, high = np.quantile(y - slope * x, [0.5 - share, 0.5, 0.5 + share])
+    share, heights = min(_Z / 2 / math.sqrt(x.size), 0.5), y - slope * x
+    low, level, high = np.quantile(heights, [0.5 - share, 0.5, 0.5 + share])
     level_error = (high - low) / (4 * share * math.sqrt(x.size))
-    return np.array([level, slope]), np.array([[level_error, -x.mean() * error], [0, error]])
+    factor = np.array([[level_error, -x.mean() * error], [0, error]])
+    theta = np.array([level, slope])
+    return theta, factor / mad_scale(model.residuals(theta, rows), rows)
 
 
 def _median_slope(x: Floats, y: Floats) -> tuple[float, float]:
-    """The slope, and the standard error that Sen's 95% interval implies."""
+    """Return the slope, and the standard error that Sen's 95% interval implies."""
     order, count = np.lexsort((y, x)), x.size
     ties = np.unique(x, return_counts=True)[1].astype(object)
     ties = ties[ties > 1]
@@ -44,18 +61,14 @@ class _Slopes:
     """`below` remembers, for each slope tried, how many pairs are less steep."""
 
     def __init__(self, x: Floats, y: Floats, pairs: int) -> None:
-        self.x, self.y, self.pairs = (
-            x - x[x.size // 2],
-            y - np.median(y[:: x.size // 99 + 1]),
-            pairs,
-        )
+        self.x, self.y = x - x[x.size // 2], y - np.median(y[:: x.size // 99 + 1])
         self.below = {-math.inf: 0, math.inf: pairs}
         i, j = np.random.default_rng(0).integers(x.size, size=(2, 2 * x.size + 50))
         i, j = np.r_[0, i], np.r_[x.size - 1, j]
         self.sample = np.sort(self._of(i[x[i] != x[j]], j[x[i] != x[j]]))
 
     def at(self, ranks: list[int], slack: float = 0.0) -> list[float]:
-        """The slopes of these neighbouring ranks, or one within `slack` places of them."""
+        """Return the slopes of these neighbouring ranks, or one within `slack` places of them."""
         room, aim = 4 * self.x.size + 1000, ranks[0] + 0.5
         for attempt in range(300):
             low = max(t for t, count in self.below.items() if count <= ranks[0])

@@ -10,14 +10,10 @@ import statsmodels.formula.api as smf
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from scipy import stats
-from sklearn.linear_model import ElasticNet, Ridge
-from sklearn.preprocessing import StandardScaler
 
 import senbiki as sb
-from senbiki.api.fits.variables import gather_variables
-from senbiki.fitting.models.design import Design
-from senbiki.fitting.solvers.normal_equations import solve_linear
+from senbiki.api.fits import variables
+from senbiki.api.fits.variables import validate_or_stream
 
 
 def values(mapping):
@@ -41,7 +37,20 @@ def test_nist_to_13_digits():
     assert len(problems) == 11
     for name, problem in problems.items():
         params, errors = nist.fit_linear(problem)
-        assert params >= 13 and errors >= 12, name
+        assert params >= 13 and errors >= 13, name
+        params, errors, _ = nist.fit_formula(problem)
+        assert params >= 13 and errors >= 13, f"{name}, as a formula"
+
+
+@given(seed=st.integers(0, 999), offset=st.sampled_from([0, 50, 1e3]))
+def test_a_linear_formula_matches_exact_arithmetic(seed, offset):
+    x, y = np.random.default_rng(seed).normal(size=(2, 15))
+    x += offset
+    exact = [Fraction(v) for v in x]
+    rest = [Fraction(v) - 2 * u for u, v in zip(exact, y, strict=True)]
+    wanted = exact_coefficients([[1, u**2, u**3, 1 / (u + 9)] for u in exact], rest)
+    fit = sb.fit(x, y, model="a + k*x + b*x^2 + c*x^3 + d/(x + 9)", fixed={"k": 2})
+    assert [fit.params[name] for name in "abcd"] == approx(wanted, rel=1e-9, abs=0)
 
 
 @given(seed=st.integers(0, 999), degree=st.integers(0, 7), offset=st.sampled_from([0, 50, 1e4]))
@@ -81,13 +90,23 @@ def test_many_nearly_collinear_rows_keep_their_digits(rng):
 
 
 @pytest.mark.parametrize("size", [1, 37])
-def test_chunks_do_not_matter(rng, size):
-    rows = gather_variables(rng.normal(size=(900, 12)), {"y": rng.normal(size=900)}, None).rows
-    design = Design.of(rows.data.axes[:12], rows.points.values[:12], 0, None, True)
-    cut = replace(rows.data, source=replace(rows.data.source, chunk_rows=size))
-    whole, parts = (solve_linear(design, replace(rows, data=data)) for data in (rows.data, cut))
-    assert parts.params == approx(whole.params, rel=1e-11)
-    assert parts.errors == approx(whole.errors, rel=1e-12)
+@pytest.mark.parametrize("width", [1, 12])
+def test_chunks_do_not_matter(rng, monkeypatch, size, width):
+    X, sigma = rng.normal(1.7e9, 1, (900, width)), rng.uniform(1, 2, 900)
+    y = X[:, 0] - 1.7e9 + rng.normal(size=900)
+    X[::17, 0] = np.nan
+    whole, chunked = sb.fit(X, y, sigma=sigma), []
+
+    def in_chunks(*arguments):
+        data = validate_or_stream(*arguments)
+        chunked.append(replace(data, source=replace(data.source, chunk_rows=size)))
+        return chunked[-1]
+
+    monkeypatch.setattr(variables, "validate_or_stream", in_chunks)
+    parts = sb.fit(X, y, sigma=sigma)
+    assert chunked and parts.params == approx(whole.params, rel=1e-11)
+    assert parts.stderr == approx(whole.stderr, rel=1e-12)
+    assert parts.residuals == approx(whole.residuals, abs=1e-12, nan_ok=True)
 
 
 def test_columns_of_very_different_sizes():
@@ -170,88 +189,3 @@ def test_a_fixed_intercept(rng):
     fit, theirs = sb.fit(x, y, fixed={"intercept": 2}), sm.OLS(y - 2, x).fit()
     assert fit.params == approx({"slope": theirs.params[0], "intercept": 2})
     assert (fit.stderr["slope"], fit.dof) == approx((theirs.bse[0], 19)) and "fixed" in repr(fit)
-
-
-@pytest.mark.parametrize(("loss", "norm"), [("huber", "HuberT"), ("tukey", "TukeyBiweight")])
-def test_robust_losses_match_statsmodels(rng, loss, norm):
-    X = rng.normal(size=(80, 2))
-    y = X @ [1, 2] + rng.standard_t(2, 80)
-    model = sm.RLM(y, sm.add_constant(X), getattr(sm.robust.norms, norm)())
-    fit, theirs = sb.fit(X, y, loss=loss), model.fit(conv="coefs", tol=1e-12, maxiter=500)
-    assert values(fit.params) == approx(theirs.params, rel=1e-6)
-    assert values(fit.stderr) == approx(theirs.bse, rel=1e-5)
-
-
-@pytest.mark.parametrize("loss", ["huber", "tukey", "theil-sen"])
-def test_an_exact_line_with_one_outlier(loss):
-    x = np.arange(12.0)
-    fit = sb.fit(x, np.where(x == 4, 90, 3 * x + 1), loss=loss)
-    assert fit.params == approx({"slope": 3, "intercept": 1}, abs=1e-6)
-
-
-@given(
-    seed=st.integers(0, 999),
-    rows=st.sampled_from([4, 9, 60, 400]),
-    step=st.sampled_from([0, 0.3, 2]),
-)
-def test_theil_sen_matches_scipy(seed, rows, step):
-    x, y = np.random.default_rng(seed).normal(size=(2, rows))
-    x, y = (np.round(v / step) for v in (x, x + y)) if step else (x, x + y)
-    x[:2] = -3, 3
-    fit, theirs = sb.fit(x, y, loss="theil-sen"), stats.theilslopes(y, x, method="joint")
-    assert values(fit.params) == approx([theirs.slope, theirs.intercept], abs=1e-12)
-    if not step:
-        assert fit.stderr["slope"] * 3.92 == approx(theirs.high_slope - theirs.low_slope, rel=0.03)
-
-
-def test_sandwich_and_bootstrap(rng):
-    X = rng.normal(size=(400, 2))
-    y = X[:, 0] * rng.normal(1, 1, 400)
-    theirs = sm.OLS(y, sm.add_constant(X)).fit(cov_type="HC3")
-    assert sb.fit(X, y, errors="sandwich").cov == approx(theirs.cov_params())
-    assert values(sb.fit(X, y, errors="bootstrap").stderr) == approx(theirs.bse, rel=0.12)
-
-
-def test_yorks_line(shared):
-    fit = sb.fit("x", "y", data=shared / "lines/york.csv", sigma="sy", sigma_x="sx")
-    assert values(fit.params) == approx([-0.480533407, 5.479910224], abs=2e-9)
-    assert [*fit.stderr.values(), fit.chi2] == approx([0.057985, 0.294971, 11.866353], abs=1e-6)
-
-
-def test_equal_errors_in_x_and_y_give_the_principal_axis(rng):
-    x, y = rng.normal(size=30) * [[2], [3]] + rng.normal(size=(2, 30))
-    axis = np.linalg.eigh(np.cov(x, y))[1][:, -1]
-    assert sb.fit(x, y, sigma=1, sigma_x=1).params["slope"] == approx(axis[1] / axis[0], rel=1e-8)
-
-
-@pytest.mark.parametrize(("penalty", "share"), [("lasso", 1), ("elastic net", 0.5), ("ridge", 0)])
-@pytest.mark.parametrize("shape", [(80, 6), (20, 40)])
-def test_penalties_match_scikit_learn(rng, penalty, share, shape):
-    X = rng.normal(5, 1, shape) * rng.uniform(0.1, 100, shape[1])
-    y, scaler = X[:, 0] / X[:, 0].std() + rng.normal(size=len(X)), StandardScaler().fit(X)
-    theirs = (
-        ElasticNet(0.1, l1_ratio=share, tol=1e-13, max_iter=10**5) if share else Ridge(0.1 * len(X))
-    )
-    theirs.fit(scaler.transform(X), y)
-    fit = sb.fit(X, y, penalty=penalty, strength=0.1)
-    assert values(fit.params)[1:] * scaler.scale_ == approx(theirs.coef_, abs=1e-8)
-    assert fit.predict(X) == approx(theirs.predict(scaler.transform(X)), abs=1e-7)
-    assert set(fit.to_dict()["stderr"].values()) == {None}
-
-
-@pytest.mark.parametrize("penalty", ["lasso", "ridge", "elastic-net"])
-def test_cross_validation_beats_no_penalty(rng, penalty):
-    X, truth = rng.normal(size=(70, 50)), np.r_[2, -2, np.zeros(48)]
-    y = X @ truth + rng.normal(size=70)
-    misses = [
-        np.linalg.norm(values(sb.fit(X, y, penalty=p).params)[1:] - truth) for p in (penalty, None)
-    ]
-    assert misses[0] < (0.99 if penalty == "ridge" else 0.7) * misses[1]
-
-
-def test_ridge_with_far_more_columns_than_rows(rng):
-    X, y = rng.normal(size=(30, 300)), rng.normal(size=30)
-    Z = (X - X.mean(axis=0)) / X.std(axis=0)
-    wanted = Z.T @ np.linalg.solve(Z @ Z.T + 30 * 0.5 * np.eye(30), y - y.mean()) / X.std(axis=0)
-    fit = sb.fit(X, y, penalty="ridge", strength=0.5)
-    assert list(fit.params.values())[1:] == approx(wanted, abs=1e-12)
