@@ -16,7 +16,7 @@ from pytest import approx
 
 import senbiki as sb
 from senbiki.grouping.prepare import sample
-from senbiki.tables import scan
+from senbiki.tables import validate
 from senbiki.tables.passes.deferred import Deferred
 from senbiki.tables.passes.stream import Stream
 
@@ -192,11 +192,21 @@ def test_what_the_first_rows_hide(rng, tmp_path, streaming):
 
 
 def test_a_long_list_of_dropped_rows_is_cut_but_counted(frame, tmp_path, streaming, monkeypatch):
-    monkeypatch.setattr(scan, "MOST_DROPPED_LISTED", 10)
+    monkeypatch.setattr(validate, "MOST_DROPPED_LISTED", 10)
     path = write(frame, "parquet", tmp_path)
     streaming()
     fit = sb.fit("b", "y", data=path)
     assert fit.dropped == tuple(range(5000, 5070, 7)) and "58 rows left out" in repr(fit)
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_huge_value_in_a_dropped_row_changes_nothing(rng, tmp_path, streaming, streamed):
+    x, y = rng.normal(size=(2, 50))
+    frame = pd.DataFrame({"x": np.r_[1e300, x], "y": np.r_[np.nan, y]})
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    if streamed:
+        streaming()
+    assert sb.fit("x", "y", data=path).params["slope"] == approx(np.polyfit(x, y, 1)[0])
 
 
 def test_quoted_line_breaks_never_end_a_part(rng, tmp_path, streaming):

@@ -19,7 +19,6 @@ from senbiki.tables.added_columns import with_columns
 from senbiki.tables.indicators import Indicator, with_indicators
 from senbiki.tables.parse.labels import Labels, as_keys
 from senbiki.tables.passes.loading import loaded
-from senbiki.tables.scan import validate_or_stream
 from senbiki.tables.table import Table
 from senbiki.tables.validate import Data, validate
 
@@ -84,10 +83,7 @@ def gather_variables(
     table, keys = _keyed(
         table if streamed else loaded(table, names, roles.get("by")), roles.get("by")
     )
-    if keys is None:
-        rows = validate_or_stream(table, names, None, found.left_out, matrix)
-    else:
-        rows = validate(table, names, keys, found.left_out, matrix)
+    rows = validate(table, names, keys, found.left_out, matrix)
     places = {role: place for place, role in enumerate(noise_roles, len(xs) + 1)}
     noise = _noise(table, rows, places, constants.get("sigma"))
     return Variables(Observations(rows, len(xs), indicators), noise, formula, keys)

@@ -14,9 +14,8 @@ from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import as_matrix, is_frame, is_lazy
 from senbiki.tables.parse.labels import MISSING, MOST_GROUPS
 from senbiki.tables.passes.loading import keys_in
-from senbiki.tables.scan import validate_or_stream
 from senbiki.tables.table import Table, require_few_columns
-from senbiki.tables.validate import Data
+from senbiki.tables.validate import Data, validate
 
 
 class Features:
@@ -88,7 +87,7 @@ class Features:
             matrix = None
         if batch is not None:
             table, names = _with_batch(table, names, roles)
-        data = validate_or_stream(table, names, roles.get("labels"), left_out, matrix)
+        data = validate(table, names, roles.get("labels"), left_out, matrix)
         data = replace(data, inputs=replace(data.inputs, representation=self.representation))
         return data if batch is None else data.batch_apart()
 

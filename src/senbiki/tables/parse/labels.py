@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +14,6 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.tables.spellings import NO_LABEL
 from senbiki.tables.table import Cells, Table, folded
-
-if TYPE_CHECKING:
-    import polars as pl
 
 NOISE = -1
 MISSING = -2
@@ -43,6 +40,9 @@ class Labels:
             f"There is no group {wanted!r} in {self.column!r}. Its groups are {quoted(self.names)}."
         )
 
+    def take(self, rows: Ints) -> "Labels":
+        return Labels(self.column, self.names, self.codes[rows])
+
     def among(self, rows: Ints) -> "Labels":
         """Drop the groups that have none of these rows."""
         present = np.bincount(self.codes[rows] + 2, minlength=len(self.names) + 2)[2:] > 0
@@ -65,15 +65,20 @@ def as_keys(cells: Cells, column: str) -> Labels:
 
 def as_labels(cells: Cells, column: str, noise: bool = True, most: int = MOST_GROUPS) -> Labels:
     spellings, index = distinct_cells(cells, column, most)
-    labels = labels_of(spellings, column, noise, most)
-    return Labels(column, labels.names, labels.codes[index])
+    return labels_of(spellings, column, noise, most).take(index)
 
 
-def distinct_cells(cells: Cells, column: str, most: int) -> tuple[list[Any], Ints]:
+def distinct_cells(cells: Cells, column: str, most: int = MOST_GROUPS) -> tuple[list[Any], Ints]:
     """Return the distinct values as they first appear (None if missing), and each row's index."""
-    values, index = (
-        _of_array(cells) if isinstance(cells, np.ndarray) else _of_text(cells, column, most)
-    )
+    if isinstance(cells, np.ndarray):
+        values, index = _of_array(cells)
+    else:
+        import polars as pl
+
+        distinct = (text := cells.fill_null("")).unique()
+        require_few(len(distinct) // 2, column, most)
+        values = distinct.to_list()
+        index = text.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.int64)
     first = np.full(len(values), index.size)
     np.minimum.at(first, index, np.arange(index.size))
     seen = np.argsort(first)[: np.count_nonzero(first < index.size)]
@@ -113,7 +118,7 @@ class Codebook:
         return np.array([self.codes.get(value, MISSING) for value in spellings])[index]
 
 
-def require_few(count: int, column: str, most: int) -> None:
+def require_few(count: int, column: str, most: int = MOST_GROUPS) -> None:
     if count > most:
         raise DataError(
             f"{column!r} holds more than {most:,} different labels, which is the limit. "
@@ -134,16 +139,6 @@ def _of_array(cells: NDArray[Any]) -> tuple[list[Any], Ints]:
     if cells.dtype.kind in "Mm":
         return [None if np.isnat(time) else str(time) for time in distinct], index
     return distinct.tolist(), index
-
-
-def _of_text(cells: "pl.Series", column: str, most: int) -> tuple[list[Any], Ints]:
-    import polars as pl
-
-    text = cells.fill_null("")
-    distinct = text.unique()
-    require_few(len(distinct) // 2, column, most)
-    index = text.cast(pl.Enum(distinct)).to_physical().to_numpy()
-    return distinct.to_list(), index.astype(np.int64)
 
 
 def _normalised(spellings: Sequence[Any]) -> list[Any]:

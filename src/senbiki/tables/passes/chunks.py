@@ -94,11 +94,7 @@ class Chunked(ABC):
         return self.fold(lambda chunk: np.bincount(chunk.labels + 1, minlength=count + 1), np.add)
 
     def extent(self, j: int) -> tuple[float, float]:
-        def ends_of(chunk: Chunk) -> tuple[float, float]:
-            column = chunk.column(j)
-            return column.min(), column.max()
-
-        ends = np.array(self.map(ends_of))
+        ends = np.array(self.map(lambda chunk: ((own := chunk.column(j)).min(), own.max())))
         return float(ends.min()), float(ends.max())
 
     def take(self, rows: Ints) -> tuple[Floats, Ints]:
@@ -122,8 +118,8 @@ class Source(Chunked):
     """Rows in memory: a matrix or a list of columns, read in place.
 
     `usable` lists the complete rows, or is None if all are. A matrix may have more columns
-    `appended`. If this is one block of a stream, `before` counts the input rows and the usable rows
-    that precede it.
+    `appended`, and only the first columns may be `shown`. If this is one block of a stream,
+    `before` counts the input rows and the usable rows that precede it.
     """
 
     values: NDArray[Any] | Sequence[Floats]
@@ -131,17 +127,21 @@ class Source(Chunked):
     usable: Ints | None = None
     chunk_rows: int | None = None
     appended: Sequence[Floats] = ()
-    hidden: Sequence[Floats] = ()
+    shown: int | None = None
     before: tuple[int, int] = (0, 0)
 
     @property
+    def stored(self) -> NDArray[Any] | Sequence[Floats]:
+        """The columns of `values`."""
+        return self.values.T if isinstance(self.values, np.ndarray) else self.values
+
+    @property
     def width(self) -> int:
-        own = self.values.shape[1] if isinstance(self.values, np.ndarray) else len(self.values)
-        return own + len(self.appended)
+        return self.shown or len(self.stored) + len(self.appended)
 
     @property
     def input_rows(self) -> int:
-        return len(self.values if isinstance(self.values, np.ndarray) else self.values[0])
+        return len(self.stored[0])
 
     def __len__(self) -> int:
         return self.input_rows if self.usable is None else self.usable.size
@@ -179,11 +179,7 @@ class Source(Chunked):
         return replace(self, labels=self.per_row(func, -1))
 
     def with_width(self, width: int) -> "Source":
-        if not isinstance(self.values, np.ndarray):
-            columns = [*self.values, *self.hidden]
-            return replace(self, values=columns[:width], hidden=columns[width:])
-        columns, more = [*self.appended, *self.hidden], width - self.values.shape[1]
-        return replace(self, appended=columns[:more], hidden=columns[more:])
+        return replace(self, shown=width)
 
     def take(self, rows: Ints) -> tuple[Floats, Ints]:
         whole = self.whole
@@ -234,26 +230,24 @@ class Chunk:
         return frozen(self.source.labels[self._where])
 
     def column(self, j: int) -> Floats:
-        values = self.source.values
-        own = values.T if isinstance(values, np.ndarray) else values
+        own = self.source.stored
         column = own[j] if j < len(own) else self.source.appended[j - len(own)]
         return frozen(np.ascontiguousarray(column[self._where], dtype=np.float64))
 
     def columns(self) -> Floats:
         """Return a copy, with a row for each column."""
-        values, where = self.source.values, self._where
-        own = values.T if isinstance(values, np.ndarray) else values
-        return np.array([column[where] for column in (*own, *self.source.appended)], np.float64)
+        where, every = self._where, [*self.source.stored, *self.source.appended]
+        return np.array([column[where] for column in every[: self.source.shown]], np.float64)
 
     def matrix(
         self, picked: Ints | None = None, width: int | None = None, order: Literal["C", "K"] = "C"
     ) -> Floats:
         """Return rows by columns: only the `picked` rows and first `width` columns, if given."""
         values, where = self.source.values, self._where if picked is None else self._among(picked)
+        width = width or self.source.width
         if isinstance(values, np.ndarray):
             block = values[where, :width]
-            more = max((width or self.source.width) - block.shape[1], 0)
-            if appended := self.source.appended[:more]:
+            if appended := self.source.appended[: width - block.shape[1]]:
                 block = np.column_stack([block, *(column[where] for column in appended)])
         else:
             block = np.array([column[where] for column in values[:width]]).T

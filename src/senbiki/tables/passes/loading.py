@@ -31,13 +31,10 @@ def loaded(table: Table, names: Sequence[str] | None = None, by: str | None = No
 
     cells, notes, originals = zip(*each_block(table, request, take), strict=True)
     columns = dict(zip(wanted, map(_joined, zip(*cells, strict=True)), strict=True))
-    return replace(
-        Table(**table_fields(table)),
-        columns=columns,
-        notes=tuple(dict.fromkeys(sum(notes, table.notes))),
-        lines=None,
-        original=None if originals[0] is None else _stacked(originals),
-    )
+    notes = tuple(dict.fromkeys(sum(notes, table.notes)))
+    original = None if originals[0] is None else _stacked(originals)
+    whole = Table(**table_fields(table))
+    return replace(whole, columns=columns, notes=notes, lines=None, original=original)
 
 
 def _joined(blocks: Sequence[Cells]) -> Cells:
@@ -65,10 +62,8 @@ def axis_of(table: Table, name: str) -> Axis:
     """Return the axis of a column of floats or dates."""
     if kind_of(table.columns[name]) != "date":
         return Axis(name)
-    extremes = each_block(
-        table, Request((name,)), lambda block: extreme_values(parsed(block, name))
-    )
-    return axis_for(np.concatenate(list(extremes)), name)
+    found = each_block(table, Request((name,)), lambda block: extreme_values(parsed(block, name)))
+    return axis_for(np.concatenate(list(found)), name)
 
 
 def keys_in(table: Table, name: str, most: int) -> tuple[Labels, Codebook]:

@@ -115,9 +115,7 @@ class Stream(Chunked):
         self, func: Callable[[Chunk], NDArray[Any]], fill: float, reader: BlockReader, *known: Any
     ) -> Deferred:
         def task(index: int, blocks: Iterator[Table]) -> list[NDArray[Any]]:
-            return [
-                _per_row_serially(source, func, fill) for source in reader.sources(index, blocks)
-            ]
+            return [_per_row_serially(own, func, fill) for own in reader.sources(index, blocks)]
 
         def blocks() -> Iterator[NDArray[Any]]:
             return chain.from_iterable(self.partitions.run(reader.request, task))
