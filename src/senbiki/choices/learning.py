@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from senbiki.core.progress import report
 LOSSES = ("softmax", "bonanza")
 PENALTIES = ("ridge", "lasso")
 
+Folds = list[tuple[ChoiceSets, ChoiceSets]]
+
 _ENOUGH_HELD_OUT = 2000
 _STEPS = 1000
 _UNPENALISED_STEPS = 200
@@ -26,8 +28,7 @@ _STRENGTH_RATIO = math.sqrt(10)
 _MOST_STRENGTHS = 14
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Learned:
+class Learned(NamedTuple):
     """What a learner found. With `factor` L, if there is one, the covariance is L·Lᵀ."""
 
     weights: Floats
@@ -114,16 +115,14 @@ class Learner:
             loss, gradient = sets.loss(scaled * units, self.bonanza)
             return loss + ridge / 2 * float(scaled @ scaled), gradient * units + ridge * scaled
 
-        small = sets.features.values.size < _FEW_ENTRIES
+        small = sets.values.size < _FEW_ENTRIES
         tolerance = (1e-8 if small else 3e-5) if loose else 1e-14 if small else 1e-8
         diagonal = self.diagonal + ridge + 1e-3 / sets.cases.size
         steps = _STEPS if strength else _UNPENALISED_STEPS
         scaled, converged = minimise(smooth, start * self.scales, diagonal, lasso, tolerance, steps)
         return scaled * units, converged
 
-    def _chosen_strength(
-        self, folds: list[tuple[ChoiceSets, ChoiceSets]]
-    ) -> tuple[float, list[Floats]]:
+    def _chosen_strength(self, folds: Folds) -> tuple[float, list[Floats]]:
         """Weaken the penalty, with warm starts, until the held-out loss stops falling."""
         sets = self.sets
         fits = [np.zeros(sets.width) for _ in folds]
@@ -148,13 +147,11 @@ class Learner:
         return best
 
 
-def _folds(
-    sets: ChoiceSets, subjects: Ints | None, seed: int
-) -> list[tuple[ChoiceSets, ChoiceSets]]:
+def _folds(sets: ChoiceSets, subjects: Ints | None, seed: int) -> Folds:
     """Return (training, held-out) pairs, which split no subject, until enough are held out."""
     clusters = sets.cases if subjects is None else subjects[sets.cases]
     fold = assign_folds(clusters, seed, balanced=True)
-    folds: list[tuple[ChoiceSets, ChoiceSets]] = []
+    folds: Folds = []
     for k in np.unique(fold):
         if (fold != k).any() and sum(held.cases.size for _, held in folds) < _ENOUGH_HELD_OUT:
             folds.append((sets.among(sets.cases[fold != k]), sets.among(sets.cases[fold == k])))

@@ -108,8 +108,7 @@ def _each(values: Any, kind: type) -> tuple[Any, ...]:
 
 def _array(values: Any, length: int, dimensions: int) -> Floats:
     array = np.array(values, dtype=np.float64)
-    if array.ndim != dimensions or len(array) != length or not array.size:
-        raise ValueError
-    if not np.isfinite(array).all():
+    shaped = array.ndim == dimensions and len(array) == length and array.size
+    if not (shaped and np.isfinite(array).all()):
         raise ValueError
     return frozen(array)
