@@ -39,20 +39,11 @@ def _outlines(histogram: Histogram) -> dict[str, Any]:
     low, high = binned.edges[[0, -1]]
     x = np.repeat((binned.edges - low) / (high - low) * _WIDTH, 2)
     tops = np.cumsum(binned.counts, axis=0) / (binned.pooled.max() or 1)
-    layers = [
-        " ".join(
-            f"{a:.1f},{b:.1f}"
-            for a, b in zip(x, _HEIGHT * (1 - np.r_[0, np.repeat(top, 2), 0]), strict=True)
-        )
-        for top in tops
-    ]
+    outlines = (_HEIGHT * (1 - np.r_[0, np.repeat(top, 2), 0]) for top in tops)
+    polygons = [" ".join(map("{:.1f},{:.1f}".format, x, y)) for y in outlines]
     marks = [
         (round(float(np.clip((place - low) / (high - low), 0, 1)) * _WIDTH, 1), name)
         for place, name in sorted(binned.marks)
     ]
-    return {
-        "layers": list(enumerate(layers))[::-1],
-        "marks": marks,
-        "width": _WIDTH,
-        "height": _HEIGHT,
-    }
+    layers = list(enumerate(polygons))[::-1]
+    return {"layers": layers, "marks": marks, "width": _WIDTH, "height": _HEIGHT}

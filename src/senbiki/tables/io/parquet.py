@@ -1,8 +1,9 @@
-"""Reading Parquet files, whole or in fragments."""
+"""Reading Parquet files, whole or in fragments, and writing them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -54,10 +55,8 @@ def parquet_fragments(file: Path) -> list[Fragment]:
     for group in range(metadata.num_row_groups):
         groups.append(group)
         rows += metadata.row_group(group).num_rows
-        if (
-            8 * rows * metadata.num_columns >= _FRAGMENT_BYTES
-            or group == metadata.num_row_groups - 1
-        ):
+        last = group == metadata.num_row_groups - 1
+        if last or 8 * rows * metadata.num_columns >= _FRAGMENT_BYTES:
             fragments.append(Fragment(partial(_blocks, file, groups), names, rows, exact=True))
             groups, rows = [], 0
     return fragments
@@ -75,7 +74,8 @@ def _blocks(file: Path, groups: list[int], request: Request) -> Iterator[Table]:
             for batch in opened.iter_batches(rows, groups, names, use_threads=alone):
                 _require_intact(batch)
                 columns = {name: _cells(batch.column(name), name) for name in names}
-                original = _frame(batch) if request.names is None else None
+                bare = batch.replace_schema_metadata()
+                original = pl.DataFrame(bare) if request.names is None else None
                 yield Table(columns, file.name, original=original)
 
 
@@ -88,10 +88,6 @@ def _require_intact(table: Any) -> None:
             column.validate(full=True)
 
 
-def _frame(table: Any) -> pl.DataFrame:
-    return pl.DataFrame(table.replace_schema_metadata())
-
-
 def _cells(column: Any, name: str) -> Any:
     if pa.types.is_floating(column.type):
         return column.to_numpy(zero_copy_only=False)
@@ -102,6 +98,22 @@ def read_parquet(file: Path) -> Table:
     with _damage_errors(file.name):
         with pq.ParquetFile(file) as opened:
             _require_intact(table := opened.read())
-        frame = _frame(table)
+        frame = pl.DataFrame(table.replace_schema_metadata())
     columns = LazyColumns({c.name: partial(as_cells, c, c.name) for c in frame})
     return Table(columns, file.name, original=frame)
+
+
+def write_parquet(names: list[str], frames: Iterator[pl.DataFrame], path: Path) -> None:
+    first = next(frames)
+    schema = first.to_arrow().rename_columns(names).schema
+    repeating = [name for name, c in zip(names, first, strict=True) if not c.dtype.is_float()]
+    with pq.ParquetWriter(path, schema, use_dictionary=repeating) as writer:
+        for frame in chain([first], frames):
+            try:
+                alike = frame.cast(first.schema)
+                lossless = frame.schema == first.schema or alike.cast(frame.schema).equals(frame)
+            except pl.exceptions.PolarsError:
+                lossless = False
+            if not lossless:
+                raise DataError("The files' columns differ in type. Write a .csv file.")
+            writer.write_table(alike.to_arrow().rename_columns(names))

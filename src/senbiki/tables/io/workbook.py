@@ -1,6 +1,11 @@
-"""Reading Excel and OpenDocument workbooks."""
+"""Reading Excel and OpenDocument workbooks, and writing Excel's."""
 
+import io
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+from typing import Any
 
 import fastexcel
 import polars as pl
@@ -9,6 +14,9 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.tables.io.text.layout import HEAD_ROWS, find_layout, tabulate
 from senbiki.tables.table import Table, folded
+
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
+_SHEET_DIGITS = 15
 
 
 def read_workbook(raw: bytes, source: str, header: bool | None, sheet: str | None) -> Table:
@@ -34,7 +42,7 @@ def read_workbook(raw: bytes, source: str, header: bool | None, sheet: str | Non
     layout = find_layout(rows, header)
     if len(book.sheet_names) > 1:
         layout = replace(layout, notes=(f"Read the sheet {name!r}.", *layout.notes))
-    return tabulate(grid[layout.start :], layout, source, separator=None)
+    return tabulate(grid[layout.start :], layout, source)
 
 
 def _holds_numbers(grid: pl.DataFrame) -> bool:
@@ -53,3 +61,33 @@ def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
         words = numbers.cast(pl.String).zip_with(rounded, words)
         columns.append(words.str.replace(r"^1899-12-31 | 00:00:00$", ""))
     return pl.DataFrame(columns)
+
+
+def write_sheet(names: list[str], frames: Iterator[pl.DataFrame], path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    gathered: list[pl.DataFrame] = []
+    for frame in frames:
+        gathered.append(frame)
+        lengths: list[Any] = [c.str.len_chars().max() or 0 for c in frame if c.dtype == pl.String]
+        too_long = max(lengths, default=0) > _SHEET_CHARACTERS
+        if too_long or sum(map(len, gathered)) > _SHEET_ROWS or len(names) > _SHEET_COLUMNS:
+            raise DataError("The table is larger than a worksheet. Write a .csv or .parquet file.")
+    options = {
+        "in_memory": True,
+        "nan_inf_to_errors": True,
+        "remove_timezone": True,
+        "default_date_format": "yyyy-mm-dd hh:mm:ss",
+    }
+    with Workbook(buffer := io.BytesIO(), options) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
+        sheet.add_write_handler(int, _write_integer)
+        for i, row in enumerate(chain([names], *(frame.iter_rows() for frame in gathered))):
+            sheet.write_row(i, 0, row)
+    path.write_bytes(buffer.getvalue())
+
+
+def _write_integer(sheet: Any, row: int, column: int, value: int, *_: Any) -> Any:
+    """Write an integer as text if a worksheet's numbers would round it."""
+    return sheet.write_string(row, column, str(value)) if abs(value) >= 10**_SHEET_DIGITS else None

@@ -138,8 +138,6 @@ def _from_objects(array: NDArray[Any]) -> Cells:
 
 
 def _is_missing(item: object) -> bool:
-    if isinstance(item, str):
-        return False
-    return (
-        item is None or (isinstance(item, float) and item != item) or str(item) in ("<NA>", "NaT")
-    )
+    if isinstance(item, float):
+        return item != item
+    return not isinstance(item, str) and (item is None or str(item) in ("<NA>", "NaT"))

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -39,15 +39,8 @@ class Dialect:
     gap: str | None
     space_before_quote: bool
 
-    def rows(
-        self,
-        body: str,
-        source: str,
-        line: int,
-        known: Collection[str] | None = None,
-        last: bool = True,
-    ) -> Table:
-        """Parse the table in `body`, which follows `line` lines. See `tabulate` for the rest."""
+    def rows(self, body: str, source: str, line: int, last: bool = True) -> Table:
+        """Parse the table in `body`, which follows `line` lines and may not be its `last` part."""
         separator, layout = self.separator, replace(self.layout, start=line)
         body = _without_comments(body)
         if self.gap:
@@ -64,7 +57,8 @@ class Dialect:
                 infer_schema=False,
                 truncate_ragged_lines=True,
             )
-        return tabulate(grid[1:], layout, source, separator, bool(self.gap), known, last)
+        table = tabulate(grid[1:], layout, source, bool(self.gap), last)
+        return replace(table, separator=separator)
 
 
 def read_text(raw: bytes, source: str, header: bool | None, encoding: str | None) -> Table:

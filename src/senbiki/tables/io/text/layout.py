@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,7 +10,7 @@ import polars as pl
 from senbiki.core.errors import DataError, NoRows
 from senbiki.core.phrases import counted
 from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
-from senbiki.tables.table import Table, distinct_names, require_few_columns
+from senbiki.tables.table import Cells, Table, distinct_names, require_few_columns
 
 HEAD_ROWS = 400
 
@@ -30,12 +29,16 @@ _SUMMARY = re.compile(
 
 @dataclass(frozen=True)
 class Layout:
-    """Where a table lies. `names` is None without a header; `start` is the first row of data."""
+    """Where a table lies. `names` is None without a header; `start` is the first row of data.
+
+    The segments of a long table all keep the columns that its head has made `known`.
+    """
 
     names: Row | None
     start: int
     width: int
     notes: tuple[str, ...] = ()
+    known: frozenset[str] | None = None
 
     @property
     def columns(self) -> list[str]:
@@ -162,18 +165,9 @@ def stripped_cells(cells: pl.Expr) -> pl.Expr:
 
 
 def tabulate(
-    grid: pl.DataFrame,
-    layout: Layout,
-    source: str,
-    separator: str | None,
-    aligned: bool = False,
-    known: Collection[str] | None = None,
-    last: bool = True,
+    grid: pl.DataFrame, layout: Layout, source: str, aligned: bool = False, last: bool = True
 ) -> Table:
-    """Turn the rows of `grid`, which starts at `layout.start`, into named columns of text.
-
-    A segment of a long table has its columns already `known`, and only the `last` has a footer.
-    """
+    """Turn the rows of `grid` into named columns of text. Only a `last` segment has a footer."""
     stripped = grid.select(stripped_cells(pl.all()))
     filled = stripped.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
     keep = filled > 0
@@ -182,7 +176,7 @@ def tabulate(
     rows = keep.arg_true()
     footer = _footer_length(stripped, rows, layout.width) if last else 0
     rows = rows.head(len(rows) - footer)
-    if rows.is_empty() and known is None:
+    if rows.is_empty() and layout.known is None:
         raise NoRows(f"There are no rows of data in {source}. Check that it was saved whole.")
     lines = rows.to_numpy() + layout.start + 1
     if len(rows) < len(grid):
@@ -201,23 +195,16 @@ def tabulate(
             f"Line {lines[short[0]]} of {source} has fewer fields than the table's {len(names)}, "
             "and spaces do not show which is missing. Write NA in the gap."
         )
+    known, named = layout.known, layout.names or names
     if known is None:
-        named = layout.names or names
-        known = [name for j, name in enumerate(names) if named[j] or stripped[:, j].count()]
-    wanted = set(known)
-    kept = {name: j for j, name in enumerate(names) if name in wanted}
+        known = frozenset(n for j, n in enumerate(names) if named[j] or stripped[:, j].count())
+    kept = {name: j for j, name in enumerate(names) if name in known}
     notes = layout.notes
     if footer:
         notes += (f"Skipped {counted(footer, 'line')} of totals or notes below the table.",)
-    return Table(
-        {name: stripped[:, j] for name, j in kept.items()},
-        source=source,
-        notes=notes,
-        separator=separator,
-        lines=lines,
-        from_text=True,
-        original=pl.DataFrame({name: grid[:, j] for name, j in kept.items()}),
-    )
+    columns: dict[str, Cells] = {name: stripped[:, j] for name, j in kept.items()}
+    original = pl.DataFrame({name: grid[:, j] for name, j in kept.items()})
+    return Table(columns, source, notes, lines=lines, original=original, from_text=True)
 
 
 def _footer_length(cells: pl.DataFrame, rows: pl.Series, width: int) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from senbiki.tables.io.text.dialect import Dialect, decoded, encoding_of, find_d
 from senbiki.tables.io.text.layout import stripped_cells
 from senbiki.tables.parse.numerals import may_be_rounded
 from senbiki.tables.passes.partitions import Request
-from senbiki.tables.table import Cells, Table
+from senbiki.tables.table import Table
 
 SEGMENT_BYTES = 8 * 2**20
 _LONGEST_ROW = 64 * 2**20
@@ -56,14 +57,11 @@ class _SegmentedText:
         text = decoded(raw, self.head.source, self.head.encoding)
         if last:
             self._require_last_row(text)
-        known = list(self.head.columns)
-        table = self.dialect.rows(text, self.head.source, segment.line, known, last)
+        table = self.dialect.rows(text, self.head.source, segment.line, last)
         own = {name: getattr(table, name) for name in ("columns", "notes", "lines", "original")}
         yield replace(self.head, **own)
 
-    def _read_fast(
-        self, raw: bytes, segment: _Segment, request: Request
-    ) -> dict[str, Cells] | None:
+    def _read_fast(self, raw: bytes, segment: _Segment, request: Request) -> dict[str, Any] | None:
         """Parse the columns directly as numbers; return None if any row needs the full reader."""
         names, separator = self.dialect.layout.columns, self.dialect.separator
         wanted = list(request.names or ())
@@ -125,6 +123,7 @@ def text_fragments(
     columns = {name: cells[:0] for name, cells in head.columns.items()}
     mark = head.decimal_mark
     head = replace(head, columns=columns, inferred_mark=mark, lines=None, original=None)
+    dialect = replace(dialect, layout=replace(dialect.layout, known=frozenset(columns)))
     text = _SegmentedText(file, segments[-1].stop, dialect, head)
     return [Fragment(partial(text.blocks, s), list(columns), s.lines, False) for s in segments]
 
