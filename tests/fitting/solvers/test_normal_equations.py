@@ -13,7 +13,7 @@ from pytest import approx
 
 import senbiki as sb
 from senbiki.api.fits import variables
-from senbiki.api.fits.variables import validate_or_stream
+from senbiki.tables.validate import validate
 
 
 def values(mapping):
@@ -98,11 +98,11 @@ def test_chunks_do_not_matter(rng, monkeypatch, size, width):
     whole, chunked = sb.fit(X, y, sigma=sigma), []
 
     def in_chunks(*arguments):
-        data = validate_or_stream(*arguments)
+        data = validate(*arguments)
         chunked.append(replace(data, source=replace(data.source, chunk_rows=size)))
         return chunked[-1]
 
-    monkeypatch.setattr(variables, "validate_or_stream", in_chunks)
+    monkeypatch.setattr(variables, "validate", in_chunks)
     parts = sb.fit(X, y, sigma=sigma)
     assert chunked and parts.params == approx(whole.params, rel=1e-11)
     assert parts.stderr == approx(whole.stderr, rel=1e-12)
