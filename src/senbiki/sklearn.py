@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError, Undetermined
 from senbiki.fitting.result import Fit
 from senbiki.grouping.audit import Audit
+from senbiki.tables.table import numbered_names
 
 __all__ = ["AuditedClustering", "LineRegressor", "ValleyClustering"]
 
@@ -34,8 +36,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _named(self, X: Floats) -> dict[str, Floats]:
         """Name the columns, so that the result speaks of the user's own."""
-        numbered = [f"x{j + 1}" for j in range(X.shape[1])]
-        return dict(zip(getattr(self, "feature_names_in_", numbered), X.T, strict=True))
+        names = getattr(self, "feature_names_in_", numbered_names(X.shape[1]))
+        return dict(zip(names, X.T, strict=True))
 
     def _new_rows(self, X: Any) -> Floats:
         check_is_fitted(self)
@@ -55,29 +57,63 @@ class _Clusterer(ClusterMixin, _Estimator):  # type: ignore[misc]
         return self.result_.predict(rows)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ValleyClustering(_Clusterer):
-    """Finds the groups that valleys separate, and how many there are: `senbiki.cluster`."""
+    """Finds the groups that valleys separate, and how many there are: `senbiki.cluster`.
 
-    def __init__(self, *, alpha: float = 0.05, random_state: Any = 0) -> None:
-        self.alpha = alpha
-        self.random_state = random_state
+    Parameters
+    ----------
+    alpha : float
+        The significance level of the valley test.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    labels_, n_clusters_, result_
+        Each row's group, the number of groups, and the whole `Audit`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 2)) + np.repeat([[0], [9]], 100, axis=0)
+    >>> ValleyClustering().fit(X).n_clusters_
+    2
+    """
+
+    alpha: float = 0.05
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self._fit(cluster, validate_data(self, X, dtype=np.float64), alpha=self.alpha)
 
 
+@dataclass(eq=False, repr=False)
 class AuditedClustering(_Clusterer):
     """Merges another clusterer's groups until valleys separate them: `senbiki.audit`.
 
-    `estimator` needs `fit_predict`. By default it is k-means, with up to 20 pieces.
+    Parameters
+    ----------
+    estimator : estimator with `fit_predict`, optional
+        By default, k-means with up to 20 pieces.
+    alpha : float
+        The significance level of the valley test.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    labels_, n_clusters_, result_, estimator_
+        Each row's group, the number of groups, the whole `Audit`, and the fitted `estimator`.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(200, 2))
+    >>> AuditedClustering(KMeans(4, random_state=0)).fit(X).n_clusters_
+    1
     """
 
-    def __init__(
-        self, estimator: Any = None, *, alpha: float = 0.05, random_state: Any = 0
-    ) -> None:
-        self.estimator = estimator
-        self.alpha = alpha
-        self.random_state = random_state
+    estimator: Any = None
+    _: KW_ONLY
+    alpha: float = 0.05
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = validate_data(self, X, dtype=np.float64)
@@ -89,39 +125,40 @@ class AuditedClustering(_Clusterer):
         return self._fit(audit, rows, np.asarray(self.estimator_.fit_predict(X)), alpha=self.alpha)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LineRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """A line, polynomial or `model` with its errors: `senbiki.fit`, whose keywords these are.
+    """A line, polynomial or `model` with its errors: `senbiki.fit`.
 
-    A formula names the columns x1, x2, .., or as a frame does. Where the rows do not determine a
-    linear model, the fit is the least of those that are equally good, has no errors, and warns.
+    Where the rows do not determine a linear model, it gives the minimum-norm fit and a warning.
+
+    Parameters
+    ----------
+    degree, model, start, bounds, fixed, intercept, loss, errors, penalty, strength
+        As in `senbiki.fit`. A formula names the columns x1, x2, .., or as a frame does.
+    random_state : int, RandomState or None
+
+    Attributes
+    ----------
+    coef_, intercept_, result_
+        The coefficients and the intercept (only without a `model`), and the whole `Fit`.
+
+    Examples
+    --------
+    >>> LineRegressor().fit([[0], [1], [2], [3]], [0, 2, 4.5, 6]).coef_.round(2)
+    array([2.05])
     """
 
-    def __init__(
-        self,
-        *,
-        degree: int | None = None,
-        model: Any = None,
-        start: Any = None,
-        bounds: Any = None,
-        fixed: Any = None,
-        intercept: bool = True,
-        loss: str = "squares",
-        errors: str = "model",
-        penalty: str | None = None,
-        strength: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.degree = degree
-        self.model = model
-        self.start = start
-        self.bounds = bounds
-        self.fixed = fixed
-        self.intercept = intercept
-        self.loss = loss
-        self.errors = errors
-        self.penalty = penalty
-        self.strength = strength
-        self.random_state = random_state
+    degree: int | None = None
+    model: Any = None
+    start: Any = None
+    bounds: Any = None
+    fixed: Any = None
+    intercept: bool = True
+    loss: str = "squares"
+    errors: str = "model"
+    penalty: str | None = None
+    strength: float | None = None
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)

@@ -145,6 +145,19 @@ def test_bad_records_name_their_cause(frame, change, message):
         sb.learn(frame.assign(**change(frame)), "trip", "took")
 
 
+def test_no_option_is_ignored(frame):
+    arrays = frame[["time", "cost"]].to_numpy(), frame["trip"], frame["took"]
+    with pytest.raises(sb.DataError, match="names is for a matrix"):
+        sb.learn(frame, "trip", "took", names=["a", "b"])
+    with pytest.raises(sb.DataError, match="ignore is for a table"):
+        sb.learn(*arrays, ignore="x1")
+    with pytest.raises(sb.DataError, match="would go unused"):
+        sb.learn(*arrays, data=frame)
+    with pytest.raises(sb.DataError, match="no penalty 0"):
+        sb.learn(*arrays, penalty=0)
+    assert sb.learn(arrays[0], "trip", "took", data=frame).cases == 150
+
+
 def test_missing_values_and_candidates_not_offered(frame):
     expected = sb.learn(frame.query("trip != 3"), "trip", "took")
     extra = frame[:20].assign(took=False, time=np.nan, offered="No")

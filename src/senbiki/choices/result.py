@@ -29,12 +29,34 @@ _RATES = ("match_rate", "held_out_match_rate", "chance_rate")
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Choices(Result):
-    """A candidate scores the sum of its features times `weights`, in the order of `names`.
+    """Weights learned from choices. A candidate scores the sum of its features times them.
 
-    `scales` are the features' typical differences between candidates. `factor` times its own
-    transpose is the covariance; only the unpenalised softmax has one. `loglik` is NaN for the
-    bonanza loss. `fitted` holds each input row's score and probability; neither it nor `seed`
-    is saved.
+    Attributes
+    ----------
+    names : tuple of str
+    weights, stderr, scales : ndarray
+        Each feature's weight, standard error (NaN but for the unpenalised softmax), and typical
+        difference between candidates.
+    match_rate, held_out_match_rate, chance_rate : float
+        How often the top score is the choice: in the cases fitted, held out, and by chance.
+    loglik : float
+        The log-likelihood; NaN for the bonanza loss.
+    converged : bool
+    cases, subjects : int or None
+        How many cases had two or more candidates, and how many subjects chose.
+    loss, penalty, strength, seed
+        As given to `learn`, or as chosen by it. The seed is not saved.
+    fitted : dict of str to ndarray
+        Each input row's "score" and "probability". They are not saved.
+    estimates : tuple of Estimate
+        What the command's ``--derive`` asked for.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> learned = sb.learn([1, 2] * 3, [1, 1, 2, 2, 3, 3], [1, 0, 1, 0, 0, 1])
+    >>> learned.predict([1, 2, 3], case=[9, 9, 9]).round(2)
+    array([0.57, 0.29, 0.14])
     """
 
     weights: Floats
@@ -51,9 +73,9 @@ class Choices(Result):
     chance_rate: float
     estimates: tuple[Estimate, ...] = ()
     seed: int | None = None
+    fitted: Mapping[str, Floats] = field(default_factory=dict)
     _covariance_factor: Floats | None  # L, with covariance L·Lᵀ
     _indicators: Mapping[str, Indicator]
-    _fitted: Mapping[str, Floats] = field(default_factory=dict)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -66,7 +88,7 @@ class Choices(Result):
         return np.hypot.reduce(self._covariance_factor, axis=1, initial=0)
 
     def score(self, features: Any) -> Floats:
-        """Of each row: of a dense or sparse matrix in the order of `names`, or of a frame."""
+        """Score each row of a frame, or of a dense or sparse matrix in the order of `names`."""
         if hasattr(features, "tocsr"):
             if features.shape[1] != self.weights.size:
                 raise DataError(
@@ -78,7 +100,7 @@ class Choices(Result):
         return (self.weights @ columns).reshape(shape)
 
     def predict(self, features: Any, case: Any) -> Floats:
-        """Each row's probability within its case, by the softmax; NaN where the case has a mask."""
+        """Return each row's probability within its case; NaN if the case has a missing value."""
         if isinstance(case, str) and is_frame(features):
             features = as_table(features)
             case = features.columns[features.find(case)]
@@ -91,7 +113,7 @@ class Choices(Result):
         return probabilities
 
     def derive(self, expression: str, level: float = 0.95) -> Estimate:
-        """A formula in the weights, such as "time/cost", with the error of their covariance."""
+        """Estimate a formula in the weights, such as "time/cost", with its error and interval."""
         require_fraction("level", level, 0.95)
         factor = self._covariance_factor
         factor = np.full((self.weights.size, 1), np.nan) if factor is None else factor
@@ -99,7 +121,7 @@ class Choices(Result):
         return derived(expression, weights, factor, critical_value(level, None), level)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """As JSON, which `senbiki.load` reads back."""
+        """Write the weights as JSON, which `senbiki.load` reads back."""
         write_weights(vars(self), path)
 
     def _strongest(self) -> Ints:
@@ -147,4 +169,4 @@ class Choices(Result):
         ]
 
     def _per_row(self) -> Mapping[str, Floats]:
-        return self._fitted
+        return self.fitted

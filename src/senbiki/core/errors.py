@@ -11,7 +11,15 @@ _JOINERS = str.maketrans("", "", "-–_ ")
 
 
 class DataError(ValueError):
-    """The data cannot support the request. The message names the cause and the remedy."""
+    """The data cannot support the request. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> sb.read("absent.csv")
+    Traceback (most recent call last):
+    senbiki.core.errors.DataError: There is no file 'absent.csv'. Check its name and folder.
+    """
 
 
 class NoRows(DataError):

@@ -191,6 +191,30 @@ def test_binary_formats(saved, tmp_path):
             sb.read(tmp_path / name)
 
 
+@pytest.mark.parametrize(
+    ("name", "option", "message"),
+    [
+        ("t.csv", {"sheet": "a"}, "no sheet to choose"),
+        ("t.parquet", {"header": False}, "no header to choose"),
+        ("folder", {"encoding": "cp932"}, "no encoding to choose"),
+        ("t.xlsx", {"encoding": "cp932"}, "no encoding to choose"),
+        ("t.xlsx", {"sheet": 0}, "no sheet 0. It has 'Sheet1'"),
+        ("t.csv", {"header": 0}, "True or False"),
+        ("t.csv", {"decimal": ""}, "no decimal mark"),
+    ],
+)
+def test_no_option_is_ignored(saved, tmp_path, name, option, message):
+    frame = pd.read_csv(saved(CLEAN))
+    (tmp_path / "folder").mkdir()
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    for parquet in ("t.parquet", "folder/t.parquet"):
+        frame.to_parquet(tmp_path / parquet)
+    assert_the_line(sb.fit(data=tmp_path / name))
+    with pytest.raises(sb.DataError, match=message):
+        sb.read(tmp_path / name, **option)
+
+
 @pytest.mark.parametrize("order", "<>")
 def test_damaged_text_in_an_npy_file_is_refused(tmp_path, order):
     np.save(path := tmp_path / "t.npy", np.array([("温",), ("b",)], [("g", f"{order}U1")]))

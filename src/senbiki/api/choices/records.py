@@ -55,6 +55,10 @@ def gather_records(
         features, data = None, features
     several = features if isinstance(features, list | tuple) else [features]
     by_name = features is None or all(isinstance(feature, str) for feature in several)
+    if by_name and names is not None:
+        raise DataError("names is for a matrix, and a table names its own columns. Leave it out.")
+    if not by_name and ignore is not None:
+        raise DataError("ignore is for a table. Leave it out, and delete the matrix's columns.")
     table, roles = with_arguments(data, given)
     table = loaded(table)
     left_out: dict[str, str] = {}
@@ -73,6 +77,8 @@ def gather_records(
     else:
         sparse = hasattr(features, "tocsr")
         matrix = features.tocsr() if sparse else np.ma.filled(_floats(features), np.nan)
+        if data is not None and not any(isinstance(value, str) for value in given.values()):
+            raise DataError("No column of data= is named, so it would go unused. Leave it out.")
         if matrix.shape[0] != len(table) or not 0 < matrix.shape[1] <= MOST_SPARSE_FEATURES:
             raise DataError(
                 f"The features have shape {matrix.shape}. Give a row for each of {len(table):,} "

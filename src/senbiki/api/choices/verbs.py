@@ -40,15 +40,45 @@ def learn(
 ) -> Choices:
     """Fit weights so that in each case the chosen candidate scores above the others.
 
-    Each row is a candidate. `features` is a dense or sparse matrix (whose columns `names` may
-    name), a frame or a path; or, with `data`, the columns to use. `case`, `chosen` (1 or 0),
-    `subject` (who chose) and `available` (0 if not offered) are columns' names or arrays.
+    Parameters
+    ----------
+    features : matrix, frame, path, str or list of str, optional
+        A row for each candidate, dense or sparse; or the columns of `data` to use, of which text
+        becomes indicators. By default, its other columns of numbers.
+    case, chosen : array_like or str
+        The case that each candidate belongs to, and whether it was chosen (1 or 0, yes or no).
+    data : frame, dict or path, optional
+        The table that names refer to.
+    ignore : str or list of str, optional
+        Columns of a table that are not features.
+    names : list of str, optional
+        Names for the columns of a matrix.
+    subject : array_like or str, optional
+        Who chose. Errors are clustered by subject, and whole subjects are held out.
+    available : array_like or str, optional
+        0 for a candidate that was not offered.
+    loss : {"softmax", "bonanza"}
+        The conditional logit's, or the sum of sigmoids that Hoki used for shogi.
+    penalty : {"ridge", "lasso"}, optional
+        Shrink the weights. They then have no standard errors.
+    strength : float, optional
+        Of the penalty. By default, cross-validation chooses it.
+    seed : int
+        Fixes the folds.
 
-    `loss` is "softmax", the conditional logit, or "bonanza". `penalty` is "ridge" or "lasso";
-    without a `strength`, held-out cases choose one.
+    Returns
+    -------
+    Choices
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> trips = {"trip": [1, 1, 2, 2, 3, 3], "fare": [1, 2] * 3, "took": [1, 0, 1, 0, 0, 1]}
+    >>> sb.learn(trips, "trip", "took").weights.round(3)  # a dearer fare halves the odds
+    array([-0.693])
     """
     loss = require_choice("loss", loss, LOSSES)
-    penalty = penalty and require_choice("penalty", penalty, PENALTIES)
+    penalty = None if penalty is None else require_choice("penalty", penalty, PENALTIES)
     require_whole("seed", seed, 0, LARGEST_SEED)
     if strength is not None:
         if not (penalty and isinstance(strength, Real) and 0 <= strength < math.inf):
@@ -89,7 +119,7 @@ def learn(
         chance_rate=float(np.mean(1 / sets.sizes)),
         seed=seed,
         _indicators=records.indicators,
-        _fitted={
+        fitted={
             "score": expand_rows(scores + records.base_scores(weights), *places),
             "probability": expand_rows(softmax(scores, sets.ends), *places),
         },
@@ -97,5 +127,23 @@ def learn(
 
 
 def load(path: str | PathLike[str]) -> Choices:
-    """Read weights that `Choices.save` wrote, in this release or any before it."""
+    """Read weights that `Choices.save` wrote, in this release or any before it.
+
+    Parameters
+    ----------
+    path : str or path-like
+
+    Returns
+    -------
+    Choices
+
+    Examples
+    --------
+    >>> import tempfile, senbiki as sb
+    >>> learned = sb.learn([1, 2] * 3, [1, 1, 2, 2, 3, 3], [1, 0, 1, 0, 0, 1])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     learned.save(f"{folder}/weights.json")
+    ...     sb.load(f"{folder}/weights.json").weights.round(3)
+    array([-0.693])
+    """
     return Choices(**read_weights(path))

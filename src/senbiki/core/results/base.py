@@ -37,6 +37,8 @@ class Inputs:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(ABC):
+    """Every result has a `headline`, `warnings`, its `columns`, `dropped` rows and `inputs`."""
+
     inputs: Inputs
     _warnings: tuple[str, ...] = ()
 
@@ -47,10 +49,10 @@ class Result(ABC):
 
     @abstractmethod
     def _findings(self) -> list[Fact]:
-        """The facts that are particular to this kind of result."""
+        """Return the facts that are particular to this kind of result."""
 
     def _per_row(self) -> Mapping[str, ArrayLike]:
-        """The arrays that hold one value for each input row."""
+        """Return the arrays that hold one value for each input row."""
         return {}
 
     @property
@@ -89,7 +91,7 @@ class Result(ABC):
         ]
 
     def to_dict(self, per_row: bool = False) -> dict[str, Any]:
-        """Plain data that is valid as strict JSON: an undefined number is None."""
+        """Return plain data that is valid as strict JSON: an undefined number is None."""
         facts = {fact.key: fact.value for fact in self._facts() if fact.key}
         return _plain(
             {"headline": self.headline} | facts | dict(self._per_row() if per_row else {})

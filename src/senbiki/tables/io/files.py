@@ -39,27 +39,54 @@ def read(
     encoding: str | None = None,
     scheduler: Any = None,
 ) -> Table:
-    """Read text, a workbook, Parquet, npy, h5ad, or a folder of files; "-" is standard input.
+    r"""Open a table with options. Every verb also takes a plain path, and reads it without them.
 
-    Every verb takes a path as `data=`. Call this only for a file that reads two ways:
-    `sheet` names a workbook's sheet, `header` says whether the first row holds names,
-    `decimal` is "." or ",", `dates` is "dmy", "mdy" or "ymd", and `encoding` names a codec.
-    Or call it with a `scheduler`, a Dask client or address, whose workers then read the file.
+    Parameters
+    ----------
+    path : str or path-like
+        Text, a workbook, Parquet, npy, h5ad, a folder of CSV or Parquet, or "-" for standard input.
+    sheet : str, optional
+        The name of a workbook's sheet.
+    header : bool, optional
+        Whether a text file or a sheet has a row of names. By default, that is guessed.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers that are written as text.
+    dates : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year in dates such as 01/02/03.
+    encoding : str, optional
+        The codec of a text file. By default, it is guessed.
+    scheduler : Dask client, cluster or address, optional
+        Its workers then read the CSV or Parquet files.
+
+    Returns
+    -------
+    Table
+        An opaque table, to pass to a verb in place of the path.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile, senbiki as sb
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "run.csv")).write_text("x;y\n1;2,000\n2;4,500\n")
+    ...     round(sb.fit(data=sb.read(path, decimal=",")).params["slope"], 6)
+    2.5
     """
-    decimal = decimal and require_choice("decimal mark", decimal, (".", ","))
-    dates = dates and require_choice("order of dates", dates, DATE_ORDERS)
-    reader = _Reader(sheet, header, decimal, encoding)
+    decimal = None if decimal is None else require_choice("decimal mark", decimal, (".", ","))
+    dates = None if dates is None else require_choice("order of dates", dates, DATE_ORDERS)
+    if not isinstance(header, bool | np.bool_ | None):
+        raise DataError(f"header is {header!r}. Give True or False: its row is found for you.")
+    reader = _Reader(sheet, None if header is None else bool(header), decimal, encoding)
     options: dict[str, Any] = {"decimal": decimal, "dates": dates}
-    file = Path(path).expanduser()
-    piped, suffix = str(path) == "-", file.suffix.lower()
-    if scheduler is not None and (piped or suffix in _ONLY_WHOLE):
+    file, piped = Path(path).expanduser(), str(path) == "-"
+    if scheduler is not None and (piped or file.suffix.lower() in _ONLY_WHOLE):
         raise DataError("Workers read only CSV and Parquet files. Leave the scheduler out.")
-    if piped:
-        return replace(reader.of_bytes(sys.stdin.buffer.read(), "standard input", ""), **options)
     with reading(file):
-        if scheduler is None and not (file.is_dir() or _is_long(file)):
+        files = _files_in(file) if (folder := not piped and file.is_dir()) else [file]
+        reader.require_options_apply({own.suffix.lower() for own in files})
+        if piped:
+            return replace(reader.of_bytes(sys.stdin.buffer.read(), "standard input"), **options)
+        if scheduler is None and not (folder or _is_long(file)):
             return replace(reader.whole(file), **options)
-        files = _files_in(file) if file.is_dir() else [file]
     table = open_dataset(file, files, reader.fragments, scheduler, **options)
     small = sum(f.stat().st_size for f in files) <= LONG_TEXT_BYTES
     return loaded(table) if small and table.partitions.fits_in_memory(len(table.columns)) else table
@@ -96,6 +123,12 @@ class _Reader:
     decimal: str | None
     encoding: str | None
 
+    def require_options_apply(self, suffixes: set[str]) -> None:
+        text, book = suffixes - {*_ONLY_WHOLE, *_PARQUET}, suffixes & {*_WORKBOOKS}
+        for name, applies in {"sheet": book, "header": text | book, "encoding": text}.items():
+            if getattr(self, name) is not None and not applies:
+                raise DataError(f"This kind of file has no {name} to choose. Leave the option out.")
+
     def whole(self, file: Path) -> Table:
         suffix = file.suffix.lower()
         if suffix in _PARQUET:
@@ -106,7 +139,7 @@ class _Reader:
             return read_h5ad(file)
         return self.of_bytes(_contents(file), file.name, suffix)
 
-    def of_bytes(self, raw: bytes, source: str, suffix: str) -> Table:
+    def of_bytes(self, raw: bytes, source: str, suffix: str = "") -> Table:
         if not raw or raw.isspace():
             raise DataError(f"There are no data in {source}: it is empty. Check how it was made.")
         if suffix in _WORKBOOKS:

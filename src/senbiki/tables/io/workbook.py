@@ -20,9 +20,10 @@ _SHEET_DIGITS = 15
 
 
 def read_workbook(raw: bytes, source: str, header: bool | None, sheet: str | None) -> Table:
+    wanted = folded(str(sheet))
     try:
         book = fastexcel.read_excel(raw)
-        names = [name for name in book.sheet_names if folded(name) == folded(sheet or name)]
+        names = [name for name in book.sheet_names if sheet is None or folded(name) == wanted]
         grids = {name: _cells(book, name) for name in names}
     except fastexcel.FastExcelError as error:
         raise DataError(f"{source} is not a whole workbook. Open it and save it again.") from error
