@@ -29,6 +29,8 @@ _PLAIN: dict[str, Any] = {
     "cases": int,
     "subjects": int | None,
 }
+# [t] stands for a list of t, and {str: t} for an object whose values are of the type t.
+_ROWS = {"rows": int, "dropped": [int], "missing": {str: int}, "left_out": {str: str}}
 
 
 def write_weights(fields: Mapping[str, Any], path: str | PathLike[str]) -> None:
@@ -44,10 +46,7 @@ def write_weights(fields: Mapping[str, Any], path: str | PathLike[str]) -> None:
         "scales": fields["scales"].tolist(),
         "covariance_root": None if factor is None else factor.tolist(),
         "indicators": {name: asdict(found) for name, found in fields["_indicators"].items()},
-        "rows": inputs.rows,
-        "dropped": inputs.dropped,
-        "missing": dict(inputs.missing),
-        "left_out": dict(inputs.left_out),
+        **{name: getattr(inputs, name) for name in _ROWS},
         "notes": inputs.notes,
         "warnings": fields["_warnings"],
     }
@@ -72,18 +71,11 @@ def read_weights(path: str | PathLike[str]) -> dict[str, Any]:
 
 
 def _checked_fields(saved: dict[str, Any]) -> dict[str, Any]:
-    names, factor = _each(saved["names"], str), saved["covariance_root"]
-    inputs = Inputs(
-        names,
-        _checked(saved["rows"], int),
-        _each(saved["dropped"], int),
-        {name: _checked(count, int) for name, count in saved["missing"].items()},
-        {name: _checked(why, str) for name, why in saved["left_out"].items()},
-        _each(saved["notes"], str),
-    )
+    names, factor = _checked(saved["names"], [str]), saved["covariance_root"]
+    rows = {name: _checked(saved[name], kind) for name, kind in _ROWS.items()}
     return {
-        "inputs": inputs,
-        "_warnings": _each(saved["warnings"], str),
+        "inputs": Inputs(names, **rows, notes=_checked(saved["notes"], [str])),
+        "_warnings": _checked(saved["warnings"], [str]),
         "weights": _array(saved["weights"], len(names), 1),
         "scales": _array(saved["scales"], len(names), 1),
         "_covariance_factor": None if factor is None else _array(factor, len(names), 2),
@@ -97,13 +89,13 @@ def _checked_fields(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checked(value: Any, kind: Any) -> Any:
+    if isinstance(kind, list):
+        return tuple(_checked(item, kind[0]) for item in _checked(value, list))
+    if isinstance(kind, dict):
+        return {name: _checked(item, kind[str]) for name, item in value.items()}
     if not isinstance(value, kind):
         raise TypeError
     return value
-
-
-def _each(values: Any, kind: type) -> tuple[Any, ...]:
-    return tuple(_checked(value, kind) for value in _checked(values, list))
 
 
 def _array(values: Any, length: int, dimensions: int) -> Floats:

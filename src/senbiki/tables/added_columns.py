@@ -1,22 +1,17 @@
 """Adding columns to a table, whether it is in memory or partitioned."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any
 
 from senbiki.tables.parse.cells import as_cells, is_lazy, require_equal_lengths
-from senbiki.tables.passes.partitions import Derivation, PartitionedTable
-from senbiki.tables.table import Cells, Table
+from senbiki.tables.passes.partitions import Derivation, Maker, PartitionedTable
+from senbiki.tables.table import Table
 
 
-def with_columns(
-    table: Table,
-    names: Sequence[str],
-    needs: Sequence[str],
-    make: Callable[[Table], Sequence[Cells]],
-) -> Table:
+def with_columns(table: Table, names: Sequence[str], needs: Sequence[str], make: Maker) -> Table:
     """Add the columns `names`, which `make` computes block by block from those that it `needs`."""
     derivation = Derivation(tuple(names), tuple(needs), make)
     table = derivation(table)

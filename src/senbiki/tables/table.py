@@ -4,7 +4,7 @@ import csv
 import difflib
 import unicodedata
 from collections import UserDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -62,6 +62,10 @@ class Table:
     def height(self) -> int:
         """The number of rows in all, including any that are not in memory."""
         return len(self)
+
+    def fields(self) -> dict[str, Any]:
+        """Return the fields that every kind of table has."""
+        return {own.name: getattr(self, own.name) for own in fields(Table)}
 
     def unused(self, name: str) -> str:
         while name in self.columns:

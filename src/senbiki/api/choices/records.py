@@ -40,11 +40,6 @@ class Records:
     indicators: Mapping[str, Indicator]
     bases: Floats | None
 
-    def base_scores(self, weights: Floats) -> Floats | float:
-        if self.bases is None:
-            return 0.0
-        return np.repeat(self.bases @ weights, np.diff(self.sets.ends))
-
 
 def gather_records(
     features: Any, given: dict[str, Any], data: Any, ignore: Names, names: Sequence[str] | None

@@ -100,6 +100,7 @@ def learn(
     if learned.factor is not None and count and count < _FEW_SUBJECTS:
         warnings.append(f"With only {count} subjects, the clustered errors are likely too small.")
     scores = sets.among(np.arange(sets.ends.size - 1)).scores(weights)
+    bases = 0.0 if records.bases is None else np.repeat(records.bases @ weights, np.diff(sets.ends))
     places = records.cases.rows, records.input_rows
     return Choices(
         inputs=records.inputs,
@@ -120,7 +121,7 @@ def learn(
         seed=seed,
         _indicators=records.indicators,
         fitted={
-            "score": expand_rows(scores + records.base_scores(weights), *places),
+            "score": expand_rows(scores + bases, *places),
             "probability": expand_rows(softmax(scores, sets.ends), *places),
         },
     )

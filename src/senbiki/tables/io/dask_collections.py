@@ -93,9 +93,7 @@ def _with_known_chunks(values: Any) -> Any:
     return values.copy().compute_chunk_sizes() if np.isnan(values.shape).any() else values
 
 
-def split_column(
-    values: Any, name: str, lengths: Sequence[int], head: int
-) -> tuple[list[Any], Cells]:
+def split_column(values: Any, name: str, lengths: Sequence[int], head: int) -> tuple[Any, Cells]:
     """Return a column split to these `lengths`, and its first `head` cells (or some, if 0)."""
     values = _with_known_chunks(values)
     require_equal_lengths({"the table": sum(lengths), name: len(values)})

@@ -12,13 +12,7 @@ import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
-from senbiki.tables.passes.partitions import (
-    Partition,
-    PartitionedTable,
-    Partitions,
-    Request,
-    table_fields,
-)
+from senbiki.tables.passes.partitions import PartitionedTable, Partitions, Request
 from senbiki.tables.passes.workers import runner_on
 from senbiki.tables.table import Table, folded, require_rows
 
@@ -109,7 +103,7 @@ def open_dataset(
         spelled = _match_columns(aligned[0], file, own, keys) if aligned else {n: n for n in own}
         aligned += [_AlignedFragment(file.absolute(), f, keys, spelled, options) for f in fragments]
 
-    def open_partitions(request: Request) -> list[Partition]:
+    def open_partitions(request: Request) -> list[Callable[[], Iterator[Table]]]:
         if any(file_stamp(file) != stamp for file, stamp in stamps.items()):
             raise DataError(f"{path.name} has changed since it was first read. Run this again.")
         return [partial(one.blocks, request) for one in aligned]
@@ -121,7 +115,7 @@ def open_dataset(
     require_rows(len(head), path.name)
     notes = (f"Read {len(files):,} files, in the order of their names.",) * (len(files) > 1)
     head = replace(head, source=path.absolute().name, notes=notes + head.notes)
-    return PartitionedTable(**table_fields(head), partitions=partitions)
+    return PartitionedTable(**head.fields(), partitions=partitions)
 
 
 def _hive_keys(folder: Path, file: Path) -> dict[str, str | None]:

@@ -16,6 +16,7 @@ from senbiki.tables.passes.deferred import PerRow
 
 T = TypeVar("T")
 Merge = Callable[[T, T], T]
+RowFunction = Callable[["Chunk"], NDArray[Any]]
 
 _CHUNK_ROWS = 2**16
 _CHUNK_VALUES = 2**20
@@ -65,18 +66,12 @@ class Chunked(ABC):
         """Return the first few rows, transposed, without making a pass."""
 
     @abstractmethod
-    def per_row(
-        self, func: Callable[["Chunk"], NDArray[Any]], fill: float, by_label: bool = False
-    ) -> PerRow:
+    def per_row(self, func: RowFunction, fill: float, by_label: bool = False) -> PerRow:
         """Return `func`'s value for each input row. With `by_label` it reads only labels."""
 
     @abstractmethod
     def fold_rows(self, func: Callable[["Chunk", Floats], T], merge: Merge[T]) -> tuple[PerRow, T]:
         """Do as `fold`, with a `func` that also writes a value for each usable row."""
-
-    @abstractmethod
-    def by_input_row(self, values: Any, fill: float = np.nan) -> PerRow:
-        """Expand one value for each usable row to one for each input row."""
 
     @abstractmethod
     def labelled(self, func: Callable[["Chunk"], Ints], counts: Ints | None) -> "Chunked":
@@ -85,6 +80,10 @@ class Chunked(ABC):
     @abstractmethod
     def with_width(self, width: int) -> "Chunked":
         """Show only the first `width` columns. A later call can show the others again."""
+
+    def by_input_row(self, values: Any, fill: float = np.nan) -> PerRow:
+        """Expand values to one for each input row, which deferred values have already."""
+        return values
 
     def map(self, func: Callable[["Chunk"], T]) -> list[T]:
         return self.fold(lambda chunk: [func(chunk)], operator.iadd)
@@ -161,9 +160,7 @@ class Source(Chunked):
     def head(self) -> Floats:
         return Chunk(self, slice(0, min(5, len(self)))).columns()
 
-    def per_row(
-        self, func: Callable[["Chunk"], NDArray[Any]], fill: float, by_label: bool = False
-    ) -> NDArray[Any]:
+    def per_row(self, func: RowFunction, fill: float, by_label: bool = False) -> NDArray[Any]:
         return self.by_input_row(np.concatenate(self.map(func)), fill)
 
     def fold_rows(self, func: Callable[["Chunk", Floats], T], merge: Merge[T]) -> tuple[Floats, T]:

@@ -10,7 +10,7 @@ import numpy as np
 from senbiki.tables.parse.cells import as_series
 from senbiki.tables.parse.columns import Axis, axis_for, extreme_values, kind_of, parsed
 from senbiki.tables.parse.labels import Codebook, Labels, distinct_cells, labels_of, require_few
-from senbiki.tables.passes.partitions import PartitionedTable, Request, table_fields
+from senbiki.tables.passes.partitions import PartitionedTable, Request
 from senbiki.tables.table import Cells, Table
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def loaded(table: Table, names: Sequence[str] | None = None, by: str | None = No
     columns = dict(zip(wanted, map(_joined, zip(*cells, strict=True)), strict=True))
     notes = tuple(dict.fromkeys(sum(notes, table.notes)))
     original = None if originals[0] is None else _stacked(originals)
-    whole = Table(**table_fields(table))
+    whole = Table(**table.fields())
     return replace(whole, columns=columns, notes=notes, lines=None, original=original)
 
 

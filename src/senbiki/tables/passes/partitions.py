@@ -1,7 +1,7 @@
 """A table stored in partitions, each of which is read block by block whenever a pass needs it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import accumulate, count
 from typing import Any, TypeVar
@@ -38,6 +38,7 @@ class Request:
         return cls(tuple(names), frozenset(numbers) - {by})
 
 
+Maker = Callable[[Table], Sequence[Cells]]
 Partition = Callable[[], Iterator[Table]]
 Task = Callable[[int, Iterator[Table]], T]
 # Calls the function on each job's arguments, and yields the results in order.
@@ -50,7 +51,7 @@ class Derivation:
 
     names: tuple[str, ...]
     needs: tuple[str, ...]
-    make: Callable[[Table], Sequence[Cells]]
+    make: Maker
 
     def __call__(self, table: Table) -> Table:
         made = dict(zip(self.names, self.make(table), strict=True))
@@ -139,11 +140,6 @@ class PartitionedTable(Table):
     @property
     def height(self) -> int:
         return sum(self.partitions.lengths)
-
-
-def table_fields(table: Table) -> dict[str, Any]:
-    """Return the fields that partitioned tables share with tables in memory."""
-    return {own.name: getattr(table, own.name) for own in fields(Table)}
 
 
 def readers_for(width: int) -> int:

@@ -14,7 +14,7 @@ from senbiki.core.arrays import Floats, Ints, length
 from senbiki.core.errors import DataError
 from senbiki.tables.parse.columns import Axis, parsed
 from senbiki.tables.parse.labels import MISSING, Codebook
-from senbiki.tables.passes.chunks import Chunk, Chunked, Merge, Source
+from senbiki.tables.passes.chunks import Chunk, Chunked, Merge, RowFunction, Source
 from senbiki.tables.passes.deferred import Deferred, PerRow, largest_of
 from senbiki.tables.passes.partitions import Partitions, Request, merged
 from senbiki.tables.table import Table
@@ -101,19 +101,14 @@ class Stream(Chunked):
     def head(self) -> Floats:
         return self.first[: self.width]
 
-    def per_row(
-        self, func: Callable[[Chunk], NDArray[Any]], fill: float, by_label: bool = False
-    ) -> PerRow:
+    def per_row(self, func: RowFunction, fill: float, by_label: bool = False) -> PerRow:
         reader = self.reader
         if by_label and not reader.relabellings:
-            needed = reader.nullable or (0,)
-            axes = tuple(reader.axes[j] for j in needed)
+            axes = tuple(reader.axes[j] for j in reader.nullable or (0,))
             reader = replace(reader, axes=axes, nullable=tuple(range(len(reader.nullable))))
         return self._deferred(func, fill, reader)
 
-    def _deferred(
-        self, func: Callable[[Chunk], NDArray[Any]], fill: float, reader: BlockReader, *known: Any
-    ) -> Deferred:
+    def _deferred(self, func: RowFunction, fill: float, reader: BlockReader, *known: Any) -> PerRow:
         def task(index: int, blocks: Iterator[Table]) -> list[NDArray[Any]]:
             return [_per_row_serially(own, func, fill) for own in reader.sources(index, blocks)]
 
@@ -142,9 +137,6 @@ class Stream(Chunked):
         found, size, largest = self.fold(sums, merge_sums)
         return self._deferred(values, np.nan, self.reader, size, largest), found
 
-    def by_input_row(self, values: Any, fill: float = np.nan) -> PerRow:
-        return values  # deferred values already have one for each input row
-
     def labelled(self, func: Callable[[Chunk], Ints], counts: Ints | None) -> "Stream":
         reader = replace(self.reader, relabellings=(*self.reader.relabellings, func))
         return replace(self, reader=reader, counts=counts)
@@ -164,9 +156,7 @@ class Stream(Chunked):
         return self.previewed or Chunked.preview(self)
 
 
-def _per_row_serially(
-    source: Source, func: Callable[[Chunk], NDArray[Any]], fill: float
-) -> NDArray[Any]:
+def _per_row_serially(source: Source, func: RowFunction, fill: float) -> NDArray[Any]:
     """Do as `source.per_row` without threads, which are busy with other partitions."""
     if not len(source):
         return np.full(source.input_rows, fill)
