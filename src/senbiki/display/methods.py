@@ -12,7 +12,7 @@ from senbiki.fitting.result import Fit
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.boundary import Boundary
 from senbiki.grouping.comparison import Comparison
-from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.settings import Settings
 from senbiki.grouping.split import Split
 from senbiki.modality.modes import Modes
 

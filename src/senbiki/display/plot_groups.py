@@ -45,11 +45,11 @@ def draw_split(figure: FigureBase, split: Split) -> Inches:
 
 def draw_modes(figure: FigureBase, modes: Modes) -> Inches:
     axes = figure.subplots()
-    _stack(axes, modes.histogram, (BLUE,))
+    _stack(axes, modes._histogram, (BLUE,))
     for i, cut in enumerate(modes.cuts):
         axes.axvline(cut, color=RED, linestyle="--", label=None if i else "valley")
     axes.plot(modes.locations, [0] * modes.k, "^", color=DARK, clip_on=False, label="peak")
-    axes.set(xlabel=caption(modes.axis.title), ylabel="rows")
+    axes.set(xlabel=caption(modes._axis.title), ylabel="rows")
     _legend_above(axes)
     return 6.4, 4.0
 
@@ -63,7 +63,7 @@ def draw_audit(figure: FigureBase, audit: Audit) -> Inches:
     planes = upper.subplots(1, 1 if audit.searched else 2, sharex=True, sharey=True, squeeze=False)
     for axes, after in zip(planes[0, ::-1], (True, False), strict=False):
         _stage(axes, audit, after)
-    planes[0, 0].set_ylabel(caption(audit.view.axes[1], 50))
+    planes[0, 0].set_ylabel(caption(audit._view.axes[1], 50))
 
     group_of = _group_of(audit)
     for place, pair in enumerate(pairs, 1):
@@ -84,7 +84,7 @@ def draw_audit(figure: FigureBase, audit: Audit) -> Inches:
 
 def draw_stage(figure: FigureBase, audit: Audit, after: bool) -> Inches:
     _stage(axes := figure.subplots(), audit, after)
-    axes.set_ylabel(caption(audit.view.axes[1], 50))
+    axes.set_ylabel(caption(audit._view.axes[1], 50))
     return 5.2, 4.2
 
 
@@ -95,15 +95,15 @@ def _group_of(audit: Audit) -> dict[Any, int]:
 def _stage(axes: Axes, audit: Audit, after: bool) -> None:
     """The rows by their given labels, or by the groups that these were merged into."""
     if not after:
-        _scatter(axes, audit.view, audit.view.pieces, [str(label) for label in audit.given])
+        _scatter(axes, audit._view, audit._view.pieces, [str(label) for label in audit.given])
         axes.set_title(f"Before: {counted(len(audit.given), 'label')}", loc="left")
         return
-    groups = np.array([*map(_group_of(audit).get, audit.given), -1])[audit.view.pieces]
+    groups = np.array([*map(_group_of(audit).get, audit.given), -1])[audit._view.pieces]
     names = [f"{g}: {counted(size, 'row')}" for g, size in enumerate(audit.sizes)]
     if not audit.searched:
         names = [f"{g}: {joined(members, 3)}" for g, members in enumerate(audit.members)]
         axes.set_title(f"After: {counted(audit.k, 'group')}", loc="left")
-    _scatter(axes, audit.view, groups, names)
+    _scatter(axes, audit._view, groups, names)
 
 
 def draw_comparison(figure: FigureBase, comparison: Comparison) -> Inches:

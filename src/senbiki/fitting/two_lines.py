@@ -15,8 +15,9 @@ from senbiki.fitting.observations import Observations
 from senbiki.fitting.problem import Problem, refuse_with
 from senbiki.fitting.solvers.line import line_of
 from senbiki.modality.crossfit import Scorer, cross_fit
+from senbiki.modality.robust import FEWEST_ROWS
 from senbiki.modality.ties import find_ties
-from senbiki.modality.valley import FEWEST_ROWS, find_valley, rules_out_valley
+from senbiki.modality.verdict import decide, untested, valley_result
 
 _ALPHA = 0.05
 _SEARCHED_ROWS = 2000
@@ -46,10 +47,10 @@ def fit_two_lines(problem: Problem, rows: Observations) -> Fits:
     second = _reassigned(points, _nearer_second(points, lines), _FOLD_ROUNDS)[1]
 
     held_out = cross_fit(points, second, numbers, seed, partial(_refit, points, second), False)
-    counts = held_out.counts(points, numbers, second.astype(np.int64)).sum(axis=0)
+    counts = held_out.counts(points, numbers, second.astype(np.int64))
     enough = min(second.sum(), (~second).sum()) >= FEWEST_ROWS
-    pvalue = find_valley(counts).pvalue if enough else 1.0
-    verdict = "separate" if pvalue <= _ALPHA else "one" if rules_out_valley(counts) else "undecided"
+    result = valley_result(counts) if enough else untested("a line has too few rows")
+    verdict, pvalue = decide(result, _ALPHA), result.pvalue
 
     lines, second = _reassigned(exact, second, _ROUNDS)
     if np.diff(lines @ [1, x.mean()])[0] < 0:  # line 0 is the lower at the middle of x

@@ -1,1 +1,1 @@
-"""Lines between data."""
+"""Lines between data: the methods and results of `split`, `audit` and `cluster`."""

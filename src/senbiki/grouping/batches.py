@@ -1,105 +1,86 @@
-"""Testing a boundary again inside each batch, where a shift between batches cannot make it."""
+"""Testing each boundary again inside each batch, where a shift between batches cannot make it.
+
+The batches' p-values are combined by both Bonferroni's method and Fisher's (1932).
+"""
 
 import math
 import operator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints, runs_of
-from senbiki.core.counter_rng import Purpose, uniform_by_row
+from senbiki.core.arrays import Ints, runs_of
 from senbiki.core.phrases import SMALLEST_P
 from senbiki.core.progress import report
 from senbiki.core.tails import chi2_tail
-from senbiki.grouping.pairtest.evidence import Settings
-from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.partition.agglomeration import Decision
-from senbiki.grouping.prepare.prepared import prepare
-from senbiki.grouping.prepare.sample import EVEN_ROWS
-from senbiki.modality.valley import FEWEST_ROWS
+from senbiki.grouping.prepare.sample import EVEN_ROWS, MOST_VALUES, draw_rows
+from senbiki.modality.robust import FEWEST_ROWS
+from senbiki.modality.verdict import PairResult
 from senbiki.tables.passes.chunks import Chunk, Chunked, Source
 
 _MOST_TESTED = 20
-_MOST_CELLS = 10_000_000
-# Rows that stray across a boundary do not make a batch hold both sides.
-_STRAYS = 0.05
+# This share of the rows may be mislabelled without making a batch hold both sides.
+_MISLABELLED = 0.05
 
 
-@dataclass(frozen=True, slots=True)
-class Retest:
-    """`pvalue` is against a valley in none of the `batches` tested, and None if there are none."""
+def retests(test: ValleyTest, decisions: list[Decision]) -> Iterator[dict[str, Any]]:
+    """Yield each `Boundary`'s batch figures. The column after the features numbers the batches."""
+    source = test.prepared.source.with_width(test.prepared.source.width + 1)
+    pieces, count = len(test.prepared.members), int(source.extent(source.width - 1)[1]) + 1
 
-    batches: int
-    pvalue: float | None
-    confounded: bool
+    def crosstab(chunk: Chunk) -> Ints:
+        cells = chunk.labels % (pieces + 1) * count + _batch_of(chunk)
+        return np.bincount(cells, minlength=(pieces + 1) * count).reshape(-1, count)
 
-
-def retests(
-    source: Chunked, pieces: int, decisions: list[Decision], settings: Settings
-) -> list[Retest]:
-    """The last column of `source` numbers each row's batch."""
-    count = int(source.extent(source.width - 1)[1]) + 1
-    sizes = source.fold(lambda chunk: _crosstab(chunk, pieces, count), operator.add)
-    shared = [
-        np.minimum(*(sizes[list(side)].sum(axis=0) for side in (d.first, d.second)))
-        for d in decisions
-    ]
+    sizes = source.fold(crosstab, operator.add)
+    sides = [np.array([sizes[list(g)].sum(axis=0) for g in (d.first, d.second)]) for d in decisions]
     chosen = [
-        [b for b in np.argsort(-own, kind="stable")[:_MOST_TESTED] if own[b] >= FEWEST_ROWS]
-        for own in shared
+        [b for b in np.argsort(-both, kind="stable")[:_MOST_TESTED] if both[b] >= FEWEST_ROWS]
+        for both in (own.min(axis=0) for own in sides)
     ]
-    pvalues: list[list[float]] = [[] for _ in decisions]
+    results: list[list[PairResult]] = [[] for _ in decisions]
     wanted = sorted({batch for own in chosen for batch in own})
-    for batch, rows in _samples(source, sizes.sum(axis=0), wanted, settings.seed).items():
+    for batch, rows in _samples(source, sizes.sum(axis=0), wanted, test.prepared.preprocessor.seed):
         report("Testing the boundaries within batches")
-        judge = Judge(prepare(rows, pieces, settings.seed), replace(settings, criterion="valley"))
-        for decision, own, found in zip(decisions, chosen, pvalues, strict=True):
+        within = test.on(rows, pieces)
+        for decision, own, found in zip(decisions, chosen, results, strict=True):
             if batch in own:
-                found.append(judge(decision.first, decision.second, decision.owners).pvalue)
-    results = []
-    for decision, own, found in zip(decisions, shared, pvalues, strict=True):
-        smaller = min(sizes[list(side)].sum() for side in (decision.first, decision.second))
+                found.append(within(decision.first, decision.second, decision.owners))
+    for decision, held, found in zip(decisions, sides, results, strict=True):
         pvalue = _combined(found) if found else None
-        shown = pvalue is not None and pvalue <= decision.level
-        results.append(
-            Retest(len(found), pvalue, not shown and bool(own.sum() < _STRAYS * smaller))
-        )
-    return results
+        apart = held.min(axis=0).sum() < _MISLABELLED * held.sum(axis=1).min()
+        confounded = bool(apart) and (pvalue is None or pvalue > decision.level)
+        yield {"batches": len(found), "batch_pvalue": pvalue, "confounded": confounded}
 
 
 def _batch_of(chunk: Chunk) -> Ints:
     return chunk.column(chunk.source.width - 1).astype(np.int64)
 
 
-def _crosstab(chunk: Chunk, pieces: int, batches: int) -> Ints:
-    """Pieces by batches, with noise last."""
-    cells = chunk.labels % (pieces + 1) * batches + _batch_of(chunk)
-    return np.bincount(cells, minlength=(pieces + 1) * batches).reshape(-1, batches)
-
-
-def _samples(source: Chunked, sizes: Ints, wanted: list[int], seed: int) -> dict[int, Source]:
-    """All the rows of each small batch, and an even sample of each large one."""
+def _samples(
+    source: Chunked, sizes: Ints, wanted: list[int], seed: int
+) -> list[tuple[int, Source]]:
+    """Return all the rows of each small batch that is `wanted`, and a sample of each large one."""
     if not wanted:
-        return {}
+        return []
     width, rates = source.width - 1, np.zeros(sizes.size)
-    rates[wanted] = min(EVEN_ROWS, max(_MOST_CELLS // (width * len(wanted)), 1000)) / sizes[wanted]
-
-    def pick(chunk: Chunk) -> tuple[Floats, Ints, Ints]:
-        batches, keys = _batch_of(chunk), uniform_by_row(chunk.rows, seed, Purpose.SAMPLING)
-        picked = np.flatnonzero(keys < rates[batches])
-        return chunk.matrix(picked, width), chunk.labels[picked], batches[picked]
-
-    values, labels, batches = map(np.concatenate, zip(*source.map(pick), strict=True))
-    rows = runs_of(batches, sizes.size)
-    return {b: Source(values[rows[b]], labels[rows[b]]) for b in wanted}
+    rates[wanted] = min(EVEN_ROWS, max(MOST_VALUES // (width * len(wanted)), 1000)) / sizes[wanted]
+    values, _, labels, _ = draw_rows(source, seed, lambda chunk: rates[_batch_of(chunk)])
+    rows = runs_of(values[:, -1].astype(np.int64), sizes.size)
+    return [(b, Source(values[rows[b], :-1], labels[rows[b]])) for b in wanted]
 
 
-def _combined(pvalues: list[float]) -> float:
-    """Bonferroni's finds one clear batch and Fisher's many faint ones; each gets half the level."""
-    if len(pvalues) == 1:
-        return pvalues[0]
-    fisher = chi2_tail(-2 * sum(math.log(max(p, SMALLEST_P)) for p in pvalues), 2 * len(pvalues))
-    best = min(pvalues)
-    return (
-        best if best <= SMALLEST_P else max(min(2 * fisher, 2 * len(pvalues) * best, 1), SMALLEST_P)
-    )
+def _combined(results: list[PairResult]) -> float:
+    """Bonferroni finds one clear batch and Fisher many faint ones; each gets half of the level.
+
+    A batch whose dip is vetoed counts as a test, and adds no evidence.
+    """
+    count, pvalues = len(results), [result.pvalue for result in results if not result.vetoes]
+    best = min(pvalues, default=1.0)
+    if count == 1 or best <= SMALLEST_P:
+        return best
+    fisher = chi2_tail(-2 * sum(map(math.log, pvalues)), 2 * count)
+    return max(min(2 * fisher, 2 * count * best, 1), SMALLEST_P)

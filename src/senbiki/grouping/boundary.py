@@ -8,26 +8,50 @@ from typing import Any
 from senbiki.core.phrases import counted, listed, number, p_phrase
 from senbiki.core.results.facts import Histogram
 from senbiki.grouping.batches import retests
-from senbiki.grouping.contributions import feature_contributions
-from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.explanation import feature_contributions, point_mass_note
+from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.partition.agglomeration import Decision
-from senbiki.grouping.point_mass import point_mass_note
-from senbiki.modality.valley import Verdict, growth_needed
+from senbiki.modality.robust import FEWEST_ROWS
+from senbiki.modality.valley import growth_needed
+from senbiki.modality.verdict import Verdict, decide
 from senbiki.modality.windows import EDGES
 from senbiki.tables.validate import Data
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
 class Boundary:
-    """Between the given labels `first` and `second`; kept if `pvalue` is at most `level`.
+    """The evidence for the boundary between two groups.
 
-    `depth` runs from 0 (no dip) to 1 (an empty valley), at `position` between the groups'
-    median scores, 0 and 1. `separation` is the distance between those medians in standard
-    deviations. `rows_needed` estimates how many rows the two groups together would need, where the
-    verdict is undecided. `columns` names those that carry a kept boundary, each with its share.
+    Attributes
+    ----------
+    first, second, sizes : tuple
+        The given labels on each side, and the two sides' numbers of rows.
+    verdict, kept : str, bool
+        "separate", "one" or "undecided"; and whether it is "separate".
+    pvalue, level, vetoed : float, float, bool
+        The valley test's p-value, what it had to reach, and whether it did so but was vetoed.
+    depth, position, separation : float
+        The valley's depth, from 0 (no dip) to 1 (empty), and its place on a score that has the
+        groups' medians at 0 and 1; the distance between those medians in standard deviations.
+    histogram : Histogram
+        That score's `counts` between `edges`: of `first`, of `second` and of other rows.
+    rows_needed : int or None
+        If undecided, about how many rows the two groups together would need.
+    columns : mapping
+        The columns that carry a kept boundary, each with its share.
+    batches, batch_pvalue, confounded : int or None, float or None, bool
+        How many batches hold both sides, the p-value within them, and whether none does.
+    note, batch_note, notes : str or None, str or None, tuple
+        A veto or other remark on the test; any doubt that the batches raise; and both.
+    between, account : str
+        The two sides as text, and all the evidence in a few sentences.
 
-    Given batches, `batch_pvalue` is that of the test within the `batches` that hold both sides. The
-    boundary is `confounded` if none does, a few strays apart.
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> (pair,) = sb.audit([*range(50), *range(200, 250)], ["a"] * 50 + ["b"] * 50).pairs
+    >>> pair.between, pair.kept, pair.depth
+    ('a | b', True, 1.0)
     """
 
     first: tuple[Any, ...]
@@ -35,6 +59,7 @@ class Boundary:
     verdict: Verdict
     pvalue: float
     level: float
+    vetoed: bool
     depth: float
     position: float
     separation: float
@@ -56,11 +81,11 @@ class Boundary:
         return f"{joined(self.first)} | {joined(self.second)}"
 
     @property
-    def carried_by(self) -> str:
+    def _carried_by(self) -> str:
         return ", ".join([f"{name} {share:.0%}" for name, share in self.columns.items()][:3])
 
     @property
-    def within_batches(self) -> str | None:
+    def _within_batches(self) -> str | None:
         if self.batches is None or self.confounded:
             return "confounded" if self.confounded else None
         tested = f"{p_phrase(self.batch_pvalue)} in {counted(self.batches, 'batch', 'batches')}"
@@ -68,7 +93,6 @@ class Boundary:
 
     @property
     def batch_note(self) -> str | None:
-        """Where the batches cast doubt on the verdict."""
         shown = self.batch_pvalue is not None and self.batch_pvalue <= self.level
         if self.batches is None or shown == self.kept:
             return None
@@ -84,14 +108,13 @@ class Boundary:
 
     @property
     def account(self) -> str:
-        """The evidence, in a few sentences."""
         sizes = " and ".join(f"{size:,}" for size in self.sizes)
         sentences = [
             f"{self.between}, of {sizes} rows: {self.verdict} ({p_phrase(self.pvalue)}, against a "
             f"level of {number(self.level, 2)}; depth {self.depth:.0%})",
-            self.carried_by and f"Carried by {self.carried_by}",
+            self._carried_by and f"Carried by {self._carried_by}",
             self.rows_needed and f"About {self.rows_needed:,} rows might settle it",
-            self.within_batches and f"Within batches: {self.within_batches}",
+            self._within_batches and f"Within batches: {self._within_batches}",
             *(f"Note that {note}" for note in self.notes),
         ]
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
@@ -105,56 +128,52 @@ def joined(labels: tuple[Any, ...], most: int = 4) -> str:
     return listed(labels, most, between="+")
 
 
-def described(decisions: list[Decision], judge: Judge, data: Data) -> tuple[Boundary, ...]:
-    pairs = [_describe(decision, judge, data) for decision in decisions]
+def describe(
+    decisions: list[Decision], test: ValleyTest, alpha: float, data: Data
+) -> tuple[Boundary, ...]:
+    pairs = tuple(_describe(decision, test, alpha, data) for decision in decisions)
     if not data.batched:
-        return tuple(pairs)
-    found = retests(
-        data.source.with_width(data.source.width + 1),
-        len(judge.prepared.members),
-        decisions,
-        judge.settings,
-    )
+        return pairs
     return tuple(
-        replace(pair, batches=one.batches, batch_pvalue=one.pvalue, confounded=one.confounded)
-        for pair, one in zip(pairs, found, strict=True)
+        replace(p, **more) for p, more in zip(pairs, retests(test, decisions), strict=True)
     )
 
 
-def _describe(decision: Decision, judge: Judge, data: Data) -> Boundary:
+def _describe(decision: Decision, test: ValleyTest, alpha: float, data: Data) -> Boundary:
     assert data.labels is not None
-    evidence, groups = decision.evidence, (decision.first, decision.second)
+    groups, result, level = decision[:2], decision.result, decision.level
     first, second = (tuple(data.labels.names[piece] for piece in group) for group in groups)
-    sizes = judge.prepared.size(decision.first), judge.prepared.size(decision.second)
-    verdict = evidence.verdict(decision.level)
-    note, rows_needed, contributions = evidence.note, None, {}
-    if verdict == "separate":
-        note = point_mass_note(judge, decision, data.inputs.columns) or note
-        contributions = feature_contributions(judge.prepared, *groups, evidence.curved)
-    elif verdict == "undecided" and not evidence.misaligned:
-        growth: float | None = max(10 / min(sizes), 2)  # to reach a size that can be tested
-        if evidence.histograms.any():
-            growth = growth_needed(
-                evidence.histograms, decision.level, judge.prepared.points.shape[1]
-            )
-        if growth is not None:
-            rows = growth * sum(sizes)
-            step = 10 ** max(int(math.log10(rows)) - 1, 0)
-            rows_needed = math.ceil(rows / step) * step
+    sizes = test.prepared.size(decision.first), test.prepared.size(decision.second)
+    verdict = decide(result, level)
+    veto = result.vetoes[0] if result.vetoes and result.pvalue <= level else None
+    note, growth, shares = veto.reason if veto else result.note, None, {}
     marks = [(0.0, joined(first)), (1.0, joined(second))]
-    marks += [(evidence.valley.position, "valley")] * (verdict == "separate")
+    if verdict == "separate":
+        note = point_mass_note(test, decision, alpha, data) or note
+        shares = feature_contributions(test.prepared, decision)
+        marks.append((result.position, "valley"))
+    elif verdict == "undecided" and result.histograms.any():
+        growth = growth_needed((veto or result).histograms, level, test.prepared.points.shape[1])
+    elif verdict == "undecided":
+        growth = 2 * max(FEWEST_ROWS / min(sizes), 1)  # to reach a size that can be tested
     return Boundary(
         first=first,
         second=second,
         verdict=verdict,
-        pvalue=evidence.pvalue,
-        level=decision.level,
-        depth=evidence.valley.depth,
-        position=evidence.valley.position,
-        separation=evidence.separation,
+        pvalue=result.pvalue,
+        level=level,
+        vetoed=bool(veto),
+        depth=result.depth,
+        position=result.position,
+        separation=result.separation,
         sizes=sizes,
-        rows_needed=rows_needed,
+        rows_needed=_rounded_up(growth * sum(sizes)) if growth else None,
         note=note,
-        columns={data.inputs.columns[j]: share for j, share in contributions.items()},
-        histogram=Histogram(EDGES, evidence.histograms, tuple(marks)),
+        columns={data.inputs.columns[j]: share for j, share in shares.items()},
+        histogram=Histogram(EDGES, result.histograms, tuple(marks)),
     )
+
+
+def _rounded_up(rows: float) -> int:
+    step = 10 ** max(int(math.log10(rows)) - 1, 0)
+    return math.ceil(rows / step) * step

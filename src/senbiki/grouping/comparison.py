@@ -1,7 +1,7 @@
 """The number of groups by the valley test, beside that by each of its rivals."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,11 +13,11 @@ from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.cluster import find_groups
-from senbiki.grouping.pairtest.evidence import Settings
-from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.criteria.published import IndexTest
 from senbiki.grouping.partition.agglomeration import Agglomeration
 from senbiki.grouping.prepare.prepared import prepare
 from senbiki.grouping.prepare.preprocessing import principal_axes
+from senbiki.grouping.settings import Settings
 from senbiki.modality.indices import INDICES
 from senbiki.tables.passes.chunks import Source
 from senbiki.tables.passes.deferred import PerRow
@@ -39,10 +39,24 @@ _MEANINGS = {
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(Result):
-    """`criteria` gives the number of groups by each; `groups` is the result of `cluster`.
+    """The number of groups by each criterion, as `compare_criteria` returns it.
 
-    The arrays run from 1 group to the most that were tried. Greater is better for `bic` and `eic`;
-    `wolfe` is the p-value against one group more.
+    Attributes
+    ----------
+    criteria, groups : mapping, Audit
+        The number of groups by each criterion's name, and the result of `cluster`.
+    bic, eic, gap, gap_errors, wolfe : ndarray
+        Each criterion's value for 1, 2, ... groups. Greater is better, except for `gap_errors`
+        and for `wolfe`, which is the p-value against one group more.
+    headline, warnings, columns, dropped, inputs
+        As in every result.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> compared = sb.compare_criteria([*range(50), *range(200, 250)], most=2)
+    >>> compared.criteria["bic"], compared.groups.k
+    (2, 2)
     """
 
     criteria: Mapping[str, int]
@@ -65,9 +79,7 @@ class Comparison(Result):
             (name, f"{k}{' (the most tried)' * (name in capped)}", _MEANINGS[name])
             for name, k in self.criteria.items()
         ]
-        curves = {
-            name: getattr(self, name) for name in ("bic", "eic", "gap", "gap_errors", "wolfe")
-        }
+        curves = {key: getattr(self, key) for key in ("bic", "eic", "gap", "gap_errors", "wolfe")}
         rows = [
             (str(k), number(b, 5), number(e, 5), number(gap, 3), number(error, 2), probability(p))
             for k, (b, e, gap, error, p) in enumerate(zip(*curves.values(), strict=True), 1)
@@ -94,6 +106,8 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
 
     groups, seed = find_groups(data, settings), settings.seed % 2**32
     points, unit, warnings = _points(data, seed)
+    if most is not None and most > len(points) // 3:
+        warnings.append(f"The rows are too few to try more than {len(points) // 3} groups.")
     most = min(most or max(9, groups.k + 3), MOST_COMPARED, len(points) // 3)
     bic, eics, tied = np.full(most, np.nan), np.full(most, np.nan), []
     # The many fits are too small to gain by threads, and their arguments are known to be good.
@@ -130,7 +144,7 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
 
 
 def _points(data: Data, seed: int) -> tuple[Floats, float, list[str]]:
-    """The centred rows that the rivals see, what they were divided by, and what was left out."""
+    """Return the centred rows that the rivals see, their unit, and what was left out."""
     count, warnings = len(data.source), []
     rows = np.sort(np.random.default_rng(seed).choice(count, min(count, _MOST_ROWS), replace=False))
     values = data.source.take(rows)[0]
@@ -151,5 +165,5 @@ def _points(data: Data, seed: int) -> tuple[Floats, float, list[str]]:
 def _by_indices(points: Floats, pieces: Ints, settings: Settings) -> dict[str, int]:
     pieces = np.unique(pieces, return_inverse=True)[1]
     prepared = prepare(Source(points, pieces), int(pieces.max()) + 1, settings.seed)
-    judges = {index: Judge(prepared, replace(settings, criterion=index)) for index in INDICES}
-    return {index: np.unique(Agglomeration(judge).run()[0]).size for index, judge in judges.items()}
+    merged = {i: Agglomeration(IndexTest(prepared, criterion=i), settings.alpha) for i in INDICES}
+    return {index: np.unique(merging.run()[0]).size for index, merging in merged.items()}

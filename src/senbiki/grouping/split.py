@@ -10,73 +10,75 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, number, numbers, p_phrase, probability, quoted
 from senbiki.core.results.facts import Fact, Histogram
 from senbiki.core.threads import serial_blas
-from senbiki.grouping.boundary import Boundary, described
-from senbiki.grouping.caveats import caveats
+from senbiki.grouping.boundary import Boundary, describe
 from senbiki.grouping.criteria.published import published_score
-from senbiki.grouping.pairtest.evidence import Settings
-from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.explanation import caveats
 from senbiki.grouping.partition.agglomeration import Decision
 from senbiki.grouping.prepare.prepared import prepare
+from senbiki.grouping.settings import Settings, pair_test
 from senbiki.modality.summary import PooledSummary, bulk_edges
-from senbiki.modality.valley import Verdict
+from senbiki.modality.verdict import Verdict
 from senbiki.tables.parse.labels import Labels
 from senbiki.tables.passes.deferred import PerRow
 from senbiki.tables.table import comma_separated
 from senbiki.tables.validate import Data
 
+_OF_BOUNDARY = ("verdict", "pvalue", "depth", "rows_needed", "confounded")
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Split(PooledSummary):
-    """Whether a valley separates two groups.
+    """Whether a valley separates two groups, as `split` returns it.
 
-    `score` is the published discriminant score of each input row, positive for the first group;
-    the indices, biaverage and mixtures describe it. `verdict`, `pvalue` and `depth` come from
-    held-out scores instead, which `boundary` holds. `separation` is the distance between the
-    groups' means in standard deviations, corrected for overfit.
+    Attributes
+    ----------
+    groups, boundary : tuple, Boundary
+        The two labels, and the valley test's evidence, which comes from held-out scores.
+    verdict, pvalue, depth, rows_needed, confounded
+        Those of `boundary`. The p-value is the valley test's, whichever criterion decides.
+    separation : float
+        The distance between the groups' means in standard deviations, corrected for overfit.
+    score, score_means, histogram : ndarray, tuple, Histogram
+        Each input row's published score, positive for the first group; its means and histograms.
+    ui1, ui2, ui3 : float
+        The score's published indices. Above zero they read two peaks.
+    biaverage, biaverage_sd, mixture_equal, mixture_unequal
+        Those of the pooled score, as in `Modes`.
+    settings, headline, warnings, columns, dropped, inputs
+        As in `Audit`.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> result = sb.split([*range(50), *range(200, 250)], ["a"] * 50 + ["b"] * 50)
+    >>> result.groups, result.verdict, result.ui1 > 0
+    (('a', 'b'), 'separate', True)
     """
 
+    groups: tuple[Any, Any]
     boundary: Boundary
-    settings: Settings
+    verdict: Verdict
+    pvalue: float
+    depth: float
+    rows_needed: int | None
+    confounded: bool
     separation: float
-    row_scores: PerRow
     score_means: tuple[float, float]
+    histogram: Histogram
     ui1: float
     ui2: float
     ui3: float
-    histogram: Histogram
+    settings: Settings
+    _score: PerRow
 
     @property
     def score(self) -> Floats:
-        return np.asarray(self.row_scores)
-
-    @property
-    def confounded(self) -> bool:
-        return self.boundary.confounded
-
-    @property
-    def groups(self) -> tuple[Any, Any]:
-        return self.boundary.first[0], self.boundary.second[0]
-
-    @property
-    def verdict(self) -> Verdict:
-        return self.boundary.verdict
-
-    @property
-    def pvalue(self) -> float:
-        """Of the valley test, against one hill of any shape, whichever criterion decides."""
-        return self.boundary.pvalue
-
-    @property
-    def depth(self) -> float:
-        return self.boundary.depth
-
-    @property
-    def rows_needed(self) -> int | None:
-        return self.boundary.rows_needed
+        return np.asarray(self._score)
 
     @property
     def headline(self) -> str:
         pair, p = " and ".join(map(str, self.groups)), p_phrase(self.pvalue)
+        p += ", but vetoed" * self.boundary.vetoed
         if self.settings.criterion != "valley":
             peaks = "two peaks" if self.verdict == "separate" else "one peak"
             return (
@@ -113,36 +115,34 @@ class Split(PooledSummary):
             Fact("note", boundary.note),
             Fact("confounded", boundary.confounded),
             Fact("batches", boundary.batches),
-            Fact("batch_pvalue", boundary.batch_pvalue, "within batches", boundary.within_batches),
-            Fact("carried_by", boundary.columns, "carried by", boundary.carried_by or None),
+            Fact("batch_pvalue", boundary.batch_pvalue, "within batches", boundary._within_batches),
+            Fact("carried_by", boundary.columns, "carried by", boundary._carried_by or None),
             Fact("separation", self.separation, "separation", apart),
             Fact("score_means", self.score_means, "mean scores", numbers(self.score_means)),
             Fact("ui1", self.ui1, "UI1, UI2, UI3", f"{indices} (above zero reads two peaks)"),
             Fact("ui2", self.ui2),
             Fact("ui3", self.ui3),
-            *self.summary_facts(),
+            *self._summary_facts(),
             *settings.facts(),
         ]
 
     def _per_row(self) -> dict[str, PerRow]:
-        return {"score": self.row_scores}
+        return {"score": self._score}
 
 
 def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
     assert data.labels is not None
     first, second = _two_groups(data.labels, groups)
-    count = len(data.labels.names)
+    owners, pair = np.arange(len(data.labels.names)), ((first,), (second,))
     with serial_blas():
-        judge, owners = (
-            Judge(prepare(data.source, count, settings.seed), settings),
-            np.arange(count),
-        )
-        evidence = judge((first,), (second,), owners)
-        decision = Decision((first,), (second,), evidence, settings.alpha, owners)
-        (boundary,) = described([decision], judge, data)
-        scored = published_score(judge.prepared, (first,), (second,), settings.score)
+        prepared = prepare(data.source, owners.size, settings.seed)
+        test = pair_test(prepared, settings)
+        result = test.scheduler.run(lambda: test(*pair, owners))
+        decision = Decision(*pair, result, settings.alpha, owners)
+        (boundary,) = describe([decision], test, settings.alpha, data)
+        scored = published_score(prepared, *pair, settings.score)
     pooled, side, indices = scored.pooled, scored.second, scored.indices
-    warnings = caveats(judge.prepared, data)
+    warnings = caveats(prepared, data)
     if pooled.size < sum(boundary.sizes):
         warnings.append(f"The biaverage and the mixtures used {pooled.size:,} rows, drawn evenly.")
     if scored.shrunk:
@@ -150,21 +150,20 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
             "The rows do not fix every covariance, so the score and its indices use shrunk ones "
             "and may overstate the gap. The verdict and the separation do not depend on them."
         )
-    edges = bulk_edges(np.sort(pooled), list(indices.means))
+    edges = bulk_edges(np.sort(pooled), list(indices.score_means))
     counts = np.array([np.histogram(pooled[side == i], edges)[0] for i in (0, 1)], dtype=float)
     return Split(
         inputs=data.inputs,
         _warnings=tuple(warnings),
-        pooled=frozen(pooled),
+        _pooled=frozen(pooled),
+        groups=(boundary.first[0], boundary.second[0]),
         boundary=boundary,
         settings=settings,
         separation=boundary.separation if scored.separation is None else scored.separation,
-        row_scores=data.source.by_input_row(scored.values),
-        score_means=indices.means,
-        ui1=indices.ui1,
-        ui2=indices.ui2,
-        ui3=indices.ui3,
+        _score=data.source.by_input_row(scored.values),
         histogram=Histogram(edges, counts),
+        **indices._asdict(),
+        **{name: getattr(boundary, name) for name in _OF_BOUNDARY},
     )
 
 

@@ -1,6 +1,6 @@
 """A flat view of the rows, kept for the audit's picture."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,10 @@ _MOST_POINTS = 4000
 _FEWEST_OF_A_PIECE = 30
 _TURNS = 12
 _MOST_TURNED = 50
+_COMPONENTS = "principal component 1", "principal component 2"
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class View:
+class View(NamedTuple):
     """Two coordinates for each of some rows, and each row's piece (−1 for noise)."""
 
     points: Floats
@@ -24,15 +24,12 @@ class View:
 
 
 def flat_view(prepared: PreparedData, names: tuple[str, ...], owners: Ints, curved: bool) -> View:
-    """The plane that best shows the groups that were kept.
-
-    One fitted to the given labels instead would draw gaps that are not there.
-    """
+    """Show the groups that were kept. A plane fitted to the given labels would draw false gaps."""
     sample = prepared.sample
     rows = np.arange(min(sample.even, _MOST_POINTS))
-    if curved and len(names) > 2 and (flat := prepared.embedding.points) is not None:
-        points = flat[rows] @ principal_axes(flat[rows], 2)
-        return View(points, sample.pieces[rows], ("principal component 1", "principal component 2"))
+    if curved and len(names) > 2 and (graph := prepared.embedding.graph):
+        points = graph.points[rows] @ principal_axes(graph.points[rows], 2)
+        return View(points, sample.pieces[rows], _COMPONENTS)
     rows = np.union1d(rows, np.concatenate([m[:_FEWEST_OF_A_PIECE] for m in prepared.members]))
     if len(names) == 2:
         return View(sample.values[rows], sample.pieces[rows], (names[0], names[1]))
@@ -41,28 +38,23 @@ def flat_view(prepared: PreparedData, names: tuple[str, ...], owners: Ints, curv
         points = np.column_stack([sample.values[rows, j], sample.rows[rows]])
         return View(points, sample.pieces[rows], (names[j], "row"))
 
-    axes, titles = _discriminants(prepared, owners), ["discriminant 1", "discriminant 2"]
-    if (found := axes.shape[1]) < 2:
-        rest = prepared.imputed[rows] - prepared.imputed[rows].mean(axis=0)
-        if found:
-            score = rest @ axes
-            explained = axes @ np.linalg.lstsq(score, rest)[0]
-            others = (np.eye(len(axes)) - explained) @ principal_axes(rest - rest @ explained, 1)
-            axes, titles[1] = np.hstack([axes, others]), "the widest direction that is left"
-        else:
-            axes, titles = (
-                principal_axes(rest, 2),
-                ["principal component 1", "principal component 2"],
-            )
+    axes, titles = _discriminants(prepared, owners), ("discriminant 1", "discriminant 2")
+    centred = prepared.imputed[rows] - prepared.imputed[rows].mean(axis=0)
+    if axes.shape[1] == 0:
+        axes, titles = principal_axes(centred, 2), _COMPONENTS
+    elif axes.shape[1] == 1:
+        rest = np.eye(len(axes)) - axes @ np.linalg.lstsq(centred @ axes, centred)[0]
+        axes = np.hstack([axes, rest @ principal_axes(centred @ rest, 1)])
+        titles = titles[0], "the widest direction that is left"
     points = np.zeros((rows.size, 2))
     points[:, : axes.shape[1]] = prepared.points[rows] @ axes
-    return View(points, sample.pieces[rows], (titles[0], titles[1]))
+    return View(points, sample.pieces[rows], titles)
 
 
 def _discriminants(prepared: PreparedData, owners: Ints) -> Floats:
-    """Up to two directions that spread the groups' centres, and above all the closest of them."""
-    root = np.linalg.cholesky(prepared.precision)
-    centres = prepared.centres(owners)[np.unique(owners)] @ root
+    """Return up to two directions that spread the groups' centres, above all the closest."""
+    factor = np.linalg.cholesky(prepared.precision)
+    centres = prepared.centres(owners)[np.unique(owners)] @ factor
     centres -= centres.mean(axis=0)
     plane = principal_axes(centres, 2)
     for turn in range(_TURNS if 3 < len(centres) <= _MOST_TURNED else 0):
@@ -72,4 +64,4 @@ def _discriminants(prepared: PreparedData, owners: Ints) -> Floats:
         push -= plane @ (plane.T @ push)
         if (size := np.linalg.norm(push)) > 1e-9:
             plane = np.linalg.qr(plane + push / (size * (2 + turn)))[0]
-    return root @ plane
+    return factor @ plane

@@ -1,1 +1,1 @@
-"""One column: is there a valley, and where are the peaks?"""
+"""One column or score: the valley test, the rule that gives a verdict, and the peaks."""

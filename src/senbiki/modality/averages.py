@@ -1,4 +1,8 @@
-"""A few points that stand for a column: the biaverage, the k-average and principal points."""
+"""A few points that stand for a column: the biaverage, the k-average and principal points.
+
+The k-average is Gauss quadrature by Lanczos' recurrence (Golub & Welsch 1969). Principal points
+(Flury 1990) are exact k-means, by dynamic programming with divide and conquer (Wu 1991).
+"""
 
 import math
 
@@ -9,7 +13,7 @@ from senbiki.core.kernel import kernel
 
 
 def standardised(x: Floats) -> tuple[Floats, float, float]:
-    """(x − centre) / unit, of moderate size whatever the offset and scale of `x`."""
+    """Return (x − centre) / unit, which is of moderate size, then the centre and the unit."""
     size = power_of_two(float(max(x.max(), -x.min())))
     z = x / size
     centre = float(z.mean())
@@ -20,7 +24,7 @@ def standardised(x: Floats) -> tuple[Floats, float, float]:
 
 
 def biaverage(x: Floats) -> tuple[Floats, float]:
-    """The a ≤ b that minimise the mean of ((x − a)(x − b))², and that mean's fourth root."""
+    """Return the a ≤ b that minimise the mean of ((x − a)(x − b))², and that mean's fourth root."""
     z, centre, unit = standardised(x)
     shift = z.mean()
     z -= shift
@@ -33,7 +37,7 @@ def biaverage(x: Floats) -> tuple[Floats, float]:
 
 
 def k_average(x: Floats, k: int) -> Floats:
-    """The sample's Gauss nodes, by Lanczos' recurrence; `x` has at least k distinct values."""
+    """Return the sample's Gauss nodes; `x` has at least k distinct values."""
     z, centre, unit = standardised(x)
     basis = np.empty((k, z.size))
     basis[0] = 1 / math.sqrt(z.size)
@@ -46,14 +50,14 @@ def k_average(x: Floats, k: int) -> Floats:
 
 
 def principal_points(x: Floats, k: int) -> Floats:
-    """The k points of least mean squared distance; `x` has at least k distinct values."""
+    """Return the k points of least mean squared distance; `x` has at least k distinct values."""
     z, centre, unit = standardised(np.sort(x))
     starts = best_partitions(z, k)[-1]
     return centre + unit * np.add.reduceat(z, starts) / np.diff(starts, append=z.size)
 
 
 def best_partitions(ascending: Floats, most: int) -> list[Ints]:
-    """Exact k-means of a sorted, centred column for k = 1 .. `most`: where each piece starts."""
+    """Return where each piece starts in exact k-means of a sorted, centred column, k ≤ `most`."""
     size = ascending.size
     sums = np.r_[0.0, np.cumsum(ascending)]
     # The sum of squares is fixed, so the best cut has the greatest Σ (piece's sum)² / its size.
@@ -62,8 +66,7 @@ def best_partitions(ascending: Floats, most: int) -> list[Ints]:
     for pieces in range(2, most + 1):
         previous, gain = gain, np.zeros(size + 1)
         first_end = size if pieces == most else pieces
-        stack = np.empty((130, 4), dtype=np.int64)
-        _add_piece(sums, previous, pieces, first_end, stack, gain, last_starts[pieces - 1])
+        _add_piece(sums, previous, pieces, first_end, gain, last_starts[pieces - 1])
     partitions = []
     for pieces in range(1, most + 1):
         starts = [size]
@@ -75,31 +78,20 @@ def best_partitions(ascending: Floats, most: int) -> list[Ints]:
 
 @kernel
 def _add_piece(
-    sums: Floats,
-    previous: Floats,
-    pieces: int,
-    first_end: int,
-    stack: Ints,
-    gain: Floats,
-    last_start: Ints,
+    sums: Floats, previous: Floats, pieces: int, first_end: int, gain: Floats, last_start: Ints
 ) -> None:
-    """For each end, the best start of a last piece. Starts rise with ends, so halve and recur."""
-    stack[0, 0], stack[0, 1] = first_end, sums.size - 1
-    stack[0, 2], stack[0, 3] = pieces - 1, sums.size - 2
-    top = 1
-    while top:
-        top -= 1
-        low, high, earliest, latest = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
-        while low <= high:
-            end = (low + high) // 2
+    """Find each end's best start of a last piece, which lies between those of the ends about it."""
+    step = 1
+    while first_end + 2 * step <= sums.size:
+        step *= 2
+    while step:
+        for end in range(first_end + step - 1, sums.size, 2 * step):
+            earliest = last_start[end - step] if end - step >= first_end else pieces - 1
+            latest = last_start[end + step] if end + step < sums.size else end
             best, best_start = -1.0, earliest
             for start in range(earliest, min(latest, end - 1) + 1):
-                piece = sums[end] - sums[start]
-                total = previous[start] + piece * piece / (end - start)
+                total = previous[start] + (sums[end] - sums[start]) ** 2 / (end - start)
                 if total > best:
                     best, best_start = total, start
             gain[end], last_start[end] = best, best_start
-            stack[top, 0], stack[top, 1] = end + 1, high
-            stack[top, 2], stack[top, 3] = best_start, latest
-            top += 1
-            high, latest = end - 1, best_start
+        step //= 2

@@ -4,8 +4,6 @@ import math
 
 import numpy as np
 
-from senbiki.core.phrases import SMALLEST_P
-
 STATISTICS = np.arange(-6, 17) / 4
 # The greatest tail over four sample sizes, as benchmarks/calibration.py prints it.
 _TAILS = np.array([
@@ -15,16 +13,16 @@ _TAILS = np.array([
 _LOG_TAILS = np.log(_TAILS)
 
 
-def valley_pvalue(statistic: float, share: float = 1.0) -> float:
-    """`share` is the part of α that this test may use, where it is one of several."""
+def valley_pvalue(statistic: float) -> float:
+    """Return the chance of so large a statistic on a flat score, the least favourable hill."""
     last = STATISTICS[-1]
     if statistic <= last:
         tail = math.exp(np.interp(statistic, STATISTICS, _LOG_TAILS, left=0.0))
     else:  # fall as one normal tail does; the lesser of two sides falls faster
         tail = _TAILS[-1] * math.erfc(statistic / math.sqrt(2)) / math.erfc(last / math.sqrt(2))
-    return min(max(float(tail) / share, SMALLEST_P), 1.0)
+    return float(tail)
 
 
 def critical_statistic(level: float) -> float:
-    """The statistic whose p-value is `level`, or the table's last."""
+    """Return the statistic whose p-value is `level`, or the table's last."""
     return float(np.interp(-math.log(level), -_LOG_TAILS, STATISTICS))

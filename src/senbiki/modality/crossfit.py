@@ -1,4 +1,4 @@
-"""Scoring every row by a model that did not see it."""
+"""Cross-fitting (Chernozhukov et al. 2018): every row is scored by a model that did not see it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.counter_rng import FOLDS, assign_folds
+from senbiki.modality.robust import IQR_PER_SD, quartiles
 from senbiki.modality.windows import bin_scores
 
 # `folds` has a row for each draw, and gives each data row the number of the model that skips it.
@@ -29,21 +30,25 @@ class HeldOut:
     averaged: bool
 
     def scores(self, points: Floats, rows: Ints) -> Floats:
-        """A row of scores for each draw of the folds, or one row of their means."""
+        """Return a row of scores for each draw of the folds, or one row of their means."""
         raw = self.scorer(points, _folds(rows, self.seed, self.zero.size))
         scores = (raw - self.zero[:, None]) / self.unit[:, None]
-        return _mean_of_known(scores)[None] if self.averaged else scores
+        if not self.averaged:
+            return scores
+        known = np.isfinite(scores)
+        with np.errstate(invalid="ignore"):
+            return scores.sum(axis=0, where=known, keepdims=True) / known.sum(axis=0)
 
     def counts(self, points: Floats, rows: Ints, classes: Ints) -> Floats:
-        """The binned scores of layers 0, 1 and 2, averaged over the draws."""
+        """Return the histogram of each class's scores, averaged over the draws."""
         scores = self.scores(points, rows)
-        return np.array([bin_scores(scores[:, classes == i]) for i in range(3)]) / len(scores)
+        return bin_scores(scores, classes) / len(scores)
 
 
 def cross_fit(
     points: Floats, second: Bools, rows: Ints, seed: int, refit: Refit, external: bool
 ) -> HeldOut:
-    """`refit` fits one model for each fold of `points`, on the rows outside that fold.
+    """Fit and scale the scores. `refit` fits one model for each fold, on the rows outside it.
 
     Averaging a row's scores over the draws sharpens them, but would also restore a gap that the
     labels were chosen to leave. So that is done only for `external` labels.
@@ -58,29 +63,18 @@ def cross_fit(
     return HeldOut(scorer, seed, zero, unit, float(np.median(separation)), external)
 
 
-def _mean_of_known(scores: Floats) -> Floats:
-    known = np.isfinite(scores)
-    with np.errstate(invalid="ignore"):
-        return scores.sum(axis=0, where=known) / known.sum(axis=0)
-
-
 def _folds(rows: Ints, seed: int, draws: int) -> Ints:
     return np.array([assign_folds(rows, seed, draw) + FOLDS * draw for draw in range(draws)])
 
 
 def median_scale(scores: Floats, second: Bools) -> tuple[float, float, float]:
-    """The score that becomes 0, the length that becomes 1, and the separation."""
+    """Return the score that becomes 0, the length that becomes 1, and the separation."""
     known = np.isfinite(scores)
     sides = [np.sort(scores[known & side]) for side in (~second, second)]
     if not all(side.size for side in sides):
         return np.nan, np.nan, 0.0
-    (low_0, zero, high_0), (low_1, one, high_1) = (_quartiles(side) for side in sides)
-    sd = np.hypot(high_0 - low_0, high_1 - low_1) / (1.349 * np.sqrt(2))
+    (low_0, zero, high_0), (low_1, one, high_1) = map(quartiles, sides)
+    sd = np.hypot(high_0 - low_0, high_1 - low_1) / (IQR_PER_SD * np.sqrt(2))
     # Groups that all but coincide are still looked at over a whole standard deviation.
     unit = max(one - zero, sd) or np.nan
     return (zero + one - unit) / 2, unit, max(one - zero, 0) / sd if sd else np.inf
-
-
-def _quartiles(ascending: Floats) -> Floats:
-    places = np.array([0.25, 0.5, 0.75]) * (ascending.size - 1)
-    return (ascending[np.floor(places).astype(int)] + ascending[np.ceil(places).astype(int)]) / 2

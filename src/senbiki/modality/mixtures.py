@@ -1,4 +1,7 @@
-"""Two normals fitted to one column without labels, and the exact number of their peaks."""
+"""Two normals fitted to one column without labels, and the exact number of their peaks.
+
+The fit is EM (Dempster, Laird & Rubin 1977), accelerated by SQUAREM (Varadhan & Roland 2008).
+"""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +22,22 @@ _START_SHARES = (0.03, 0.15, 0.5, 0.85, 0.97)
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Mixture:
-    """Two normals, in order of their means."""
+    """Two normals fitted to one column by maximum likelihood.
+
+    Attributes
+    ----------
+    means, sds, weights : ndarray of shape (2,)
+        Each normal's mean, standard deviation and share of the rows, in order of the means.
+    modes : int
+        The exact number of peaks of the density: 1 or 2.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> mixture = sb.modes([1, 2, 3, 11, 12, 13]).mixture_equal
+    >>> mixture.means.round(1).tolist(), mixture.modes
+    ([2.0, 12.0], 2)
+    """
 
     means: Floats
     sds: Floats
@@ -27,7 +45,6 @@ class Mixture:
 
     @property
     def modes(self) -> int:
-        """How many peaks the density has: exactly, not by an index."""
         gap = float(self.means[1] - self.means[0])
         if not gap > 0:
             return 1
@@ -43,10 +60,12 @@ class Mixture:
         return 2 if log_ratio[0] > 0 > log_ratio[1] else 1
 
     def density(self, x: Floats) -> Floats:
+        """Return the mixture's density at each value of the one-dimensional array `x`."""
         z = (x[:, None] - self.means) / self.sds
         return np.exp(-z * z / 2) @ (self.weights / self.sds) / math.sqrt(2 * math.pi)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the attributes by name."""
         return {"means": self.means, "sds": self.sds, "weights": self.weights, "modes": self.modes}
 
     def __str__(self) -> str:
@@ -57,7 +76,7 @@ class Mixture:
 
 
 def fit_mixtures(x: Floats) -> tuple[Mixture, Mixture]:
-    """The maximum-likelihood fits with equal and with unequal variances."""
+    """Return the maximum-likelihood fits with equal and with unequal variances."""
     z, centre, unit = standardised(np.sort(x))
     if z[0] == z[-1]:
         point = Mixture(frozen(np.full(2, x[0])), frozen(np.zeros(2)), frozen(np.full(2, 0.5)))
@@ -90,14 +109,14 @@ def fit_mixtures(x: Floats) -> tuple[Mixture, Mixture]:
 
 
 def _start(z: Floats, cut: int) -> Floats:
-    """A state: the first weight, the two means, the two variances."""
+    """Return a state for EM: the first weight, the two means, the two variances."""
     low, high = z[:cut], z[cut:]
     variance = max((low.var() * low.size + high.var() * high.size) / z.size, 1e-24)
     return np.array([cut / z.size, low.mean(), high.mean(), variance, variance])
 
 
 def _condensed(ascending: Floats, bins: int) -> tuple[Floats, Floats]:
-    """Weighted points, two to a narrow bin, that keep each bin's mean and variance."""
+    """Return weighted points, two to a narrow bin, that keep each bin's mean and variance."""
     size = ascending.size
     if size <= 4 * bins:
         return ascending, np.full(size, 1 / size)
@@ -112,7 +131,7 @@ def _condensed(ascending: Floats, bins: int) -> tuple[Floats, Floats]:
 def _fit_em(
     points: Floats, mass: Floats, state: Floats, equal: bool, floor: float, tolerance: float
 ) -> tuple[float, Floats]:
-    """The mean log-likelihood and the state that EM reaches from `state`."""
+    """Return the mean log-likelihood and the state that EM reaches from `state`."""
     states = np.tile(state, (4, 1))
     return _accelerated_em(points, mass, states, equal, floor, tolerance), states[0]
 

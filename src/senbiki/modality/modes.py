@@ -11,7 +11,7 @@ from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, number, numbers, p_phrase, probability
 from senbiki.core.results.facts import Fact, Histogram
 from senbiki.modality.averages import standardised
-from senbiki.modality.peaks import distinct_gaps, peak_of, search_gaps
+from senbiki.modality.peaks import peak_of, search_gaps, valley_cuts
 from senbiki.modality.summary import PooledSummary, bulk_edges
 from senbiki.modality.ties import Ties, copied_rows, find_ties, tie_notes
 from senbiki.tables.parse.columns import Axis
@@ -20,10 +20,31 @@ from senbiki.tables.validate import Data
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Modes(PooledSummary):
-    """The peaks that significant valleys separate.
+    """The peaks of one column that significant valleys separate, as `modes` returns them.
 
-    `pvalue` is against one hill of any shape. `labels` gives each input row's peak, from the
-    left, or −1 for a row left out.
+    Attributes
+    ----------
+    k : int
+        The number of peaks.
+    locations, cuts : ndarray
+        The places of the k peaks, and of the k − 1 valleys between them, ascending.
+    labels : ndarray of int
+        Each input row's peak, counted from the left; −1 for a row left out.
+    pvalue : float
+        The p-value against one hill of any shape, allowing for the search.
+    alpha, seed : float, int
+        The arguments of the same names.
+    biaverage, biaverage_sd : ndarray of shape (2,), float
+        The column's biaverage, and the fourth root of its variance.
+    mixture_equal, mixture_unequal : Mixture
+        Two normals fitted to the column, with equal and with unequal variances.
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> found = sb.modes([*range(50), *range(200, 250)])
+    >>> found.k, found.labels[[0, -1]].tolist()
+    (2, [0, 1])
     """
 
     locations: Floats
@@ -32,8 +53,8 @@ class Modes(PooledSummary):
     alpha: float
     seed: int
     labels: Ints
-    axis: Axis
-    histogram: Histogram
+    _axis: Axis
+    _histogram: Histogram
 
     @property
     def k(self) -> int:
@@ -41,7 +62,7 @@ class Modes(PooledSummary):
 
     @property
     def headline(self) -> str:
-        name, places, p = self.axis.title, numbers(self.locations, 3), p_phrase(self.pvalue)
+        name, places, p = self._axis.title, numbers(self.locations, 3), p_phrase(self.pvalue)
         if self.k == 1:
             return f"{name} shows one peak, near {places}: no valley is significant ({p})."
         return f"{name} has {self.k} peaks, near {places} ({p} against one hill)."
@@ -49,7 +70,7 @@ class Modes(PooledSummary):
     def _findings(self) -> list[Fact]:
         sizes = np.bincount(self.labels[self.labels >= 0], minlength=self.k)
         return [
-            Fact(None, shown=self.histogram),
+            Fact(None, shown=self._histogram),
             Fact("k", self.k),
             Fact("locations", self.locations, "peaks", numbers(self.locations)),
             Fact("cuts", self.cuts, "valleys", numbers(self.cuts) if self.k > 1 else None),
@@ -57,7 +78,7 @@ class Modes(PooledSummary):
             Fact("pvalue", self.pvalue, "p-value", probability(self.pvalue)),
             Fact("alpha", self.alpha),
             Fact("seed", self.seed),
-            *self.summary_facts(),
+            *self._summary_facts(),
         ]
 
     def _per_row(self) -> dict[str, NDArray[Any]]:
@@ -65,49 +86,49 @@ class Modes(PooledSummary):
 
 
 def _untied(x: Floats, seed: int) -> tuple[Floats, int, Ties | None]:
-    """Ascending, with copies dropped and steps spread; how many were dropped; and the steps."""
+    """Return the sorted values without duplicates or ties, the duplicates' count, and the ties."""
     ascending = np.sort(x)
     if not (ascending[1:] == ascending[:-1]).any():
         return ascending, 0, None
     copies = copied_rows(x[:, None])
     rows = np.delete(np.arange(x.size), copies)
-    steps = find_ties(x[rows])
-    spread = x[rows] if steps is None else steps.jitter(x[rows], rows, seed, 0)
-    return np.sort(spread), copies.size, steps
+    ties = find_ties(x[rows])
+    untied = x[rows] if ties is None else ties.jitter(x[rows], rows, seed, 0)
+    return np.sort(untied), copies.size, ties
 
 
 def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     axis, x = data.axes[0], data.held.whole.column(0)
     if x.size < 3:
         raise DataError(f"{axis.name!r} has only {counted(x.size, 'value')}. Give at least three.")
-    spread, copies, steps = _untied(x, seed)
-    z, centre, unit = standardised(spread)
+    untied, copies, ties = _untied(x, seed)
+    z, centre, unit = standardised(untied)
 
     gaps = search_gaps(z)
-    cuts = np.array([gap.cut for gap in distinct_gaps(gaps, alpha)])
+    cuts = valley_cuts(gaps, alpha)
     peaks = np.array([peak_of(hill) for hill in np.split(z, np.searchsorted(z, cuts))])
     cuts, peaks = centre + unit * cuts, np.clip(centre + unit * peaks, x.min(), x.max())
     labels = data.held.by_input_row(sum((x > cut for cut in cuts), np.zeros(x.size, int)), -1)
 
-    warnings = tie_notes(copies, {} if steps is None else {axis.name: steps})
-    if steps is not None and steps.point_mass is not None:
+    warnings = tie_notes(copies, {} if ties is None else {axis.name: ties})
+    if ties is not None and ties.point_mass is not None:
         warnings.append(
-            f"Many values sit at the limit {number(steps.point_mass)}: that alone is a peak."
+            f"Many values sit at the limit {number(ties.point_mass)}: that alone is a peak."
         )
-    edges = bulk_edges(spread, peaks.tolist())
-    counts = np.diff(np.searchsorted(spread, edges))[None] * 1.0
+    edges = bulk_edges(untied, peaks.tolist())
+    counts = np.diff(np.searchsorted(untied, edges))[None] * 1.0
     x, cuts, peaks, edges = (frozen(part + float(axis.offset)) for part in (x, cuts, peaks, edges))
     marks = tuple(zip(peaks.tolist(), numbers(peaks, 3).split(", "), strict=True))
     return Modes(
         inputs=data.inputs,
         _warnings=tuple(warnings),
-        pooled=x,
+        _pooled=x,
         locations=peaks,
         cuts=cuts,
         pvalue=min((gap.pvalue for gap in gaps), default=1.0),
         alpha=alpha,
         seed=seed,
         labels=labels,
-        axis=axis,
-        histogram=Histogram(edges, counts, marks),
+        _axis=axis,
+        _histogram=Histogram(edges, counts, marks),
     )

@@ -11,21 +11,22 @@ from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact
 from senbiki.modality.averages import biaverage
 from senbiki.modality.mixtures import Mixture, fit_mixtures
+from senbiki.modality.robust import fences
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class PooledSummary(Result):
-    """`pooled` is the result's own copy of the column, so these can wait until they are read."""
+    """A result that keeps its own copy of a column, and summarises it when first asked."""
 
-    pooled: Floats
+    _pooled: Floats
 
     @cached_property
     def _biaverage(self) -> tuple[Floats, float]:
-        return biaverage(self.pooled)
+        return biaverage(self._pooled)
 
     @cached_property
     def _mixtures(self) -> tuple[Mixture, Mixture]:
-        return fit_mixtures(self.pooled)
+        return fit_mixtures(self._pooled)
 
     @property
     def biaverage(self) -> Floats:
@@ -45,7 +46,7 @@ class PooledSummary(Result):
     def mixture_unequal(self) -> Mixture:
         return self._mixtures[1]
 
-    def summary_facts(self) -> list[Fact]:
+    def _summary_facts(self) -> list[Fact]:
         ends = f"{numbers(self.biaverage)} (sd {number(self.biaverage_sd)})"
         equal, unequal = self._mixtures
         return [
@@ -57,11 +58,12 @@ class PooledSummary(Result):
 
 
 def bulk_edges(ascending: Floats, marks: list[float], bins: int = 600) -> Floats:
-    """Equal bins over the values, less any so far out that the rest would fall in one bin."""
+    """Return equal bins over the values, less outliers that would crowd the rest into one bin."""
     outside = round(0.02 * (ascending.size - 1))
     low, high = min([ascending[outside], *marks]), max([ascending[-1 - outside], *marks])
-    reach = (high - low) or max(abs(low), 1.0)
-    first, end = ascending.searchsorted(low - reach), ascending.searchsorted(high + reach, "right")
-    low, high = ascending[first], ascending[end - 1]
-    margin = max(reach / bins, bins * np.spacing(max(abs(low), abs(high))))
+    span = (high - low) or max(abs(low), 1.0)
+    lower, upper = fences(low, high, 1, span)
+    low = ascending[ascending.searchsorted(lower)]
+    high = ascending[ascending.searchsorted(upper, "right") - 1]
+    margin = max(span / bins, bins * np.spacing(max(abs(low), abs(high))))
     return np.linspace(low - margin, high + margin, bins + 1)

@@ -1,4 +1,7 @@
-"""Rounded values and repeated rows, both of which would otherwise look like peaks."""
+"""Tied values and duplicate rows, both of which would otherwise look like peaks.
+
+Ties are jittered over the interval that they stand for, and duplicates are counted once.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,14 +12,14 @@ from senbiki.core.arrays import Floats, Ints
 from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.phrases import counted, quoted
 
-_GLANCE = 2048
 _FEW_VALUES = 12
-_HARMLESS_REPEATS = 0.02
+# Duplicates, or rows at a limit, do no harm up to this share of the rows.
+_NEGLIGIBLE = 0.02
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Ties:
-    """A column's distinct values, and the stretch that each tied one stands for."""
+    """A column's distinct values, and the interval that each tied one stands for."""
 
     values: Floats
     counts: Ints
@@ -30,9 +33,9 @@ class Ties:
         return np.where(tied, self.low[step] + self.width[step] * uniform, column)
 
     def could_show(self, sd: float, rows: int) -> bool:
-        """Whether the steps could pass for valleys in a piece of this spread and size.
+        """Whether the ties could pass for valleys in a piece of this spread and size.
 
-        Where they could not, spreading would only make the verdict depend on the seed.
+        Where they could not, jitter would only make the verdict depend on the seed.
         """
         tied = self.counts * (self.counts > 1)
         largest = self.width.max()
@@ -41,21 +44,16 @@ class Ties:
 
     @property
     def point_mass(self) -> float | None:
-        """A limit, such as zero, that holds far more rows than any value near it."""
-        for end, near in ((0, slice(1, 6)), (-1, slice(-6, -1))):
-            heaped = self.counts[end] > max(10 * self.counts[near].mean(), 0.02 * self.counts.sum())
-            if heaped and self.values.size > _FEW_VALUES:
-                return float(self.values[end])
+        """The limit, such as zero, that holds far more rows than any value near it."""
+        for values, counts in ((self.values[::way], self.counts[::way]) for way in (1, -1)):
+            heaped = counts[0] > max(10 * counts[1:6].mean(), _NEGLIGIBLE * counts.sum())
+            if heaped and values.size > _FEW_VALUES:
+                return float(values[0])
         return None
 
 
-def columns_with_ties(values: Floats) -> Ints:
-    glance = np.sort(values[:: max(len(values) // _GLANCE, 1)].T)
-    return np.flatnonzero((glance[:, 1:] == glance[:, :-1]).any(axis=1))
-
-
 def find_ties(column: Floats) -> Ties | None:
-    """None if the column is constant, or its ties are too fine to matter."""
+    """Describe a column's ties, or return None if it is constant or they are too few to matter."""
     values, counts = np.unique(column, return_counts=True)
     coarse = values.size < column.size / 2 or counts.max() >= max(3, 0.01 * column.size)
     if values.size < 2 or not coarse:
@@ -70,7 +68,7 @@ def find_ties(column: Floats) -> Ties | None:
 
 
 def copied_rows(values: Floats) -> Ints:
-    """The rows that repeat an earlier one, unless they are few or coarse columns explain them."""
+    """Return the rows that repeat an earlier one, unless they are few or due to chance."""
     count, width = values.shape
     none = np.empty(0, dtype=np.int64)
     suspects = np.arange(count)
@@ -79,10 +77,12 @@ def copied_rows(values: Floats) -> Ints:
         suspects = suspects[counts[index] > 1]
     if not suspects.size:
         return none
-    whole_rows = np.ascontiguousarray(values[suspects] + 0.0).view(f"V{8 * width}")[:, 0]
+    whole_rows = np.ascontiguousarray(values[suspects] + 0.0).view(f"V{values.itemsize * width}")[
+        :, 0
+    ]
     _, firsts, repeats = np.unique(whole_rows, return_index=True, return_counts=True)
     copies = np.delete(suspects, firsts)
-    if repeats.max() <= 2 and copies.size <= _HARMLESS_REPEATS * count:
+    if repeats.max() <= 2 and copies.size <= _NEGLIGIBLE * count:
         return none
     by_chance = count * count / 2
     for column in values.T:
@@ -93,7 +93,7 @@ def copied_rows(values: Floats) -> Ints:
 
 
 def _chance_of_a_tie(column: Floats) -> float:
-    """Zero for a continuous column, whose neighbouring gaps are seldom alike."""
+    """Return the chance that two rows tie: zero unless the values are few or evenly spaced."""
     values, counts = np.unique(column, return_counts=True)
     if values.size > _FEW_VALUES:
         gaps = np.diff(values)
@@ -103,10 +103,10 @@ def _chance_of_a_tie(column: Floats) -> float:
     return float(np.square(counts / column.size).sum())
 
 
-def tie_notes(copies: int, steps: Mapping[str, Ties]) -> list[str]:
+def tie_notes(copies: int, ties: Mapping[str, Ties]) -> list[str]:
     notes = []
     if copies:
         notes.append(f"The valley test skips {counted(copies, 'exact repeat')} of other rows.")
-    if two_valued := [name for name, column in steps.items() if column.values.size == 2]:
+    if two_valued := [name for name, column in ties.items() if column.values.size == 2]:
         notes.append(f"A yes/no column alone never makes a split: {quoted(two_valued)}.")
     return notes

@@ -1,21 +1,23 @@
 """Peak, saddle, peak: the valley statistic of a binned score.
 
-The score is scaled so that the two groups' medians are 0 and 1. A window is a trapezoid of
-weights, scaled so that the weight it catches varies as a Poisson count does.
+It is a scan statistic with a penalty for the smallest scale (compare Dümbgen & Walther 2008). The
+score is scaled so that the two groups' medians are 0 and 1. A window is a trapezoid of weights,
+scaled so that the weight it catches varies as a Poisson count does.
 """
 
 import numpy as np
 
-from senbiki.core.arrays import Bools, Floats
-from senbiki.core.kernel import kernel
+from senbiki.core.arrays import Bools, Floats, Ints
 
 BINS = 300
 EDGES = np.linspace(-1, 2, BINS + 1)
+BIN_WIDTH = (EDGES[-1] - EDGES[0]) / BINS
 CENTRES = (EDGES[1:] + EDGES[:-1]) / 2
 
 PEAK_WIDTHS = np.array([0.16, 0.3, 0.5])
-# The narrowest saddle has many independent places to get lucky in, so it starts with a handicap.
-_SCALE_PENALTIES = {0.1: 1.0, 0.25: 0.0, 0.4: 0.0, 0.6: 0.0, 0.8: 0.0}
+STANDARD_WIDTH = 0.25
+# By saddle width. The narrowest has the most independent places to dip by chance.
+_SCALE_PENALTIES = {0.1: 1.0, STANDARD_WIDTH: 0.0, 0.4: 0.0, 0.6: 0.0, 0.8: 0.0}
 SADDLE_PLACES, SADDLE_WIDTHS, _SADDLE_PENALTIES = np.array(
     [
         (place, width, penalty)
@@ -24,7 +26,7 @@ SADDLE_PLACES, SADDLE_WIDTHS, _SADDLE_PENALTIES = np.array(
         if min(place, 1 - place) - width / 2 >= PEAK_WIDTHS[0] / 2
     ]
 ).T
-STANDARD_SADDLES = SADDLE_WIDTHS == 0.25
+STANDARD_SADDLES = SADDLE_WIDTHS == STANDARD_WIDTH
 
 
 def _windows(places: Floats | float, widths: Floats) -> Floats:
@@ -41,87 +43,44 @@ SADDLE_AREAS, PEAK_AREAS = SADDLES.sum(axis=0), PEAKS[0].sum(axis=0)
 # A peak's window is centred on a row, so one row's weight is there by construction.
 _FREE_ROW = PEAKS[0].max(axis=0)
 _ROOM = np.array([SADDLE_PLACES, 1 - SADDLE_PLACES]) - SADDLE_WIDTHS / 2
-_FITS = _ROOM[:, None, :] >= PEAK_WIDTHS[:, None] / 2 - 1e-9
+# A peak's window may not overlap the saddle's.
+_PENALTIES = np.where(
+    _ROOM[:, None] >= PEAK_WIDTHS[:, None] / 2 - 1e-9, -_SADDLE_PENALTIES, -np.inf
+)
 
 
 def bin_between(ascending: Floats, left: Floats, right: Floats) -> Floats:
-    """A sorted column in bins, on each scale that puts a `left` at 0 and its `right` at 1."""
+    """Bin a sorted column on each scale that puts a `left` at 0 and its `right` at 1."""
     edges = left[:, None] + EDGES * (right - left)[:, None]
     return np.diff(np.searchsorted(ascending, edges)).astype(float)
 
 
-def bin_scores(scores: Floats) -> Floats:
-    inside = scores[(scores >= EDGES[0]) & (scores < EDGES[-1])]
-    bins = np.minimum(((inside + 1) * 100).astype(int), BINS - 1)
-    return np.bincount(bins, minlength=BINS).astype(float)
+def bin_scores(scores: Floats, classes: Ints | Bools | int = 0) -> Floats:
+    """Return a histogram for each class: the first group (0), the second (1) and other rows (2)."""
+    inside = (scores >= EDGES[0]) & (scores < EDGES[-1])
+    bins = np.minimum((np.where(inside, scores, 0) - EDGES[0]) * (1 / BIN_WIDTH), BINS - 1)
+    cells = (bins.astype(int) + BINS * classes)[inside]
+    return np.bincount(cells, minlength=3 * BINS).reshape(3, BINS).astype(float)
 
 
 def peak_excess(counts: Floats, ratio: float = 1.0) -> Floats:
-    """By side, peak width and saddle: standard errors by which `ratio` × peak tops the saddle."""
-    excess = np.empty(_FITS.shape)
-    _signed_roots(_peaks(counts)[0], PEAK_AREAS, counts @ SADDLES, SADDLE_AREAS * ratio, excess)
-    return excess
+    """Return how far `ratio` × peak tops the saddle, by side, peak width and saddle.
+
+    Each is the signed square root of the deviance between two Poisson rates. `counts` may have a
+    row for each of several scores.
+    """
+    peaks = (counts @ _BOTH_PEAKS).reshape(*counts.shape[:-1], 2, -1)
+    high, low = np.maximum(peaks - _FREE_ROW, 0)[..., None], (counts @ SADDLES)[..., None, None, :]
+    high_area, low_area = PEAK_AREAS[:, None], SADDLE_AREAS * ratio
+    gain = _log_likelihood(high, high_area) + _log_likelihood(low, low_area)
+    gain -= _log_likelihood(high + low, high_area + low_area)
+    return np.copysign(np.sqrt(2 * np.abs(gain)), high * low_area - low * high_area)
+
+
+def _log_likelihood(count: Floats, area: Floats) -> Floats:
+    return count * np.log(count / area + 1e-300)
 
 
 def saddle_strengths(counts: Floats, ratio: float = 1.0) -> Floats:
-    """For each saddle, the lesser of its two sides, each at its best peak width.
-
-    `counts` may have a row for each of several scores.
-    """
-    saddles = counts.reshape(-1, BINS) @ SADDLES
-    out = np.empty(saddles.shape)
-    _strengths(_peaks(counts), PEAK_AREAS, saddles, SADDLE_AREAS * ratio, _FITS, out)
-    return out.reshape(*counts.shape[:-1], -1) - _SADDLE_PENALTIES
-
-
-def _peaks(counts: Floats) -> Floats:
-    return np.maximum((counts @ _BOTH_PEAKS).reshape(-1, 2, PEAK_WIDTHS.size) - _FREE_ROW, 0)
-
-
-@kernel
-def _signed_root(high: float, peak_area: float, low: float, saddle_area: float) -> float:
-    """Of the deviance between two Poisson rates."""
-    rate, half = (high + low) / (peak_area + saddle_area), 0.0
-    if high > 0:
-        half += high * np.log(high / (rate * peak_area))
-    if low > 0:
-        half += low * np.log(low / (rate * saddle_area))
-    root = np.sqrt(2 * half) if half > 0 else 0.0
-    return root if high > rate * peak_area else -root
-
-
-@kernel
-def _signed_roots(
-    peaks: Floats, peak_areas: Floats, saddles: Floats, saddle_areas: Floats, out: Floats
-) -> None:
-    """Fill `out` for each side, peak width and saddle."""
-    for side in range(out.shape[0]):
-        for p in range(out.shape[1]):
-            for s in range(out.shape[2]):
-                out[side, p, s] = _signed_root(
-                    peaks[side, p], peak_areas[p], saddles[s], saddle_areas[s]
-                )
-
-
-@kernel
-def _strengths(
-    peaks: Floats,
-    peak_areas: Floats,
-    saddles: Floats,
-    saddle_areas: Floats,
-    fits: Bools,
-    out: Floats,
-) -> None:
-    """Fill `out` for each score and saddle, from the peak widths that `fits` allows."""
-    for i in range(out.shape[0]):
-        for s in range(out.shape[1]):
-            out[i, s] = np.inf
-            for side in range(2):
-                best = -np.inf
-                for p in range(peak_areas.size):
-                    if fits[side, p, s] and best < out[i, s]:
-                        root = _signed_root(
-                            peaks[i, side, p], peak_areas[p], saddles[i, s], saddle_areas[s]
-                        )
-                        best = max(best, root)
-                out[i, s] = min(out[i, s], best)
+    """Return, for each saddle, the lesser excess of its two sides, each at its best peak width."""
+    return (peak_excess(counts, ratio) + _PENALTIES).max(axis=-2).min(axis=-2)

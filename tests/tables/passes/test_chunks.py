@@ -14,10 +14,9 @@ import senbiki as sb
 from senbiki.api.groups.features import Features
 from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
-from senbiki.grouping import medians
 from senbiki.grouping.audit import audit_groups
-from senbiki.grouping.pairtest.evidence import Settings
 from senbiki.grouping.prepare import sample
+from senbiki.grouping.settings import Settings
 from senbiki.grouping.split import split_groups
 
 SETTINGS = Settings(alpha=0.05, external=False, criterion="valley", score="linear", seed=3)
@@ -51,16 +50,21 @@ def test_audit_and_split(rng, monkeypatch, sampled_rows):
     assert parts.score == approx(whole.score, nan_ok=True)
 
 
-@pytest.mark.parametrize("bracket", [4.5, 0.1])  # the narrow one misses, and must try again
-def test_medians_of_a_sampled_table_are_exact(rng, monkeypatch, bracket):
-    monkeypatch.setattr(medians, "_BRACKET_ERRORS", bracket)
+def test_medians_of_a_long_table_come_from_a_sample_and_say_so(rng):
     X, labels = blobs(rng, [50_001, 30_000, 40], 4, 12)
-    X[:, 1] = np.round(X[:, 1])
     labels[:100] = -1
     audit = sb.audit(X, labels)
-    assert audit.k == 3
-    for g, group in enumerate(audit.profile()):
-        assert list(group["medians"].values()) == approx(np.median(X[audit.labels == g], axis=0))
+    exact = np.array([np.median(X[audit.labels == g], axis=0) for g in range(3)])
+    assert audit.medians == approx(exact, abs=0.06) and audit.medians[2] == approx(exact[2])
+    assert audit.to_dict()["medians_sampled"] and "medians in a sample" in repr(audit)
+
+
+def test_medians_of_a_short_table_are_exact_and_count_repeated_rows(rng):
+    X, labels = blobs(rng, [6001, 3000], 4, 12)
+    X[:500], labels[:500] = X[0], labels[0]
+    audit = sb.audit(X, labels)
+    assert (audit.medians == [np.median(X[labels == g], axis=0) for g in range(2)]).all()
+    assert not audit.medians_sampled and "sample" not in repr(audit)
 
 
 def test_every_row_counts_where_the_sample_leaves_doubt(rng):

@@ -145,14 +145,14 @@ def test_the_passes_are_as_documented(rng, tmp_path, streaming, caplog):
     assert sb.audit(path, "g").sizes == (60_000, 60_000, 150)
 
 
-def test_medians_are_exact_though_few_values_can_be_kept(rng, tmp_path, streaming, monkeypatch):
+def test_summaries_come_from_a_sample_where_few_values_fit(rng, tmp_path, streaming, monkeypatch):
     monkeypatch.setattr(Stream, "spare_values", 3000)
     X, labels = blobs(rng, [90_001, 70_000, 40], 3, 12)
     X[:, 1] = np.round(X[:, 1], 1)
     pl.DataFrame(X).with_columns(g=labels).write_parquet(path := tmp_path / "t.parquet")
     streaming()
     audit = sb.audit(path, "g")
-    assert (audit.medians == [np.median(X[labels == g], axis=0) for g in range(3)]).all()
+    assert audit.medians_sampled and (audit.medians == sb.audit(X, labels).medians).all()
     split, whole = sb.split(path, "g", groups=(0, 1)), sb.split(X, labels, groups=(0, 1))
     assert split.ui1 == approx(whole.ui1, rel=1e-10) and "drawn evenly" in split.warnings[0]
 

@@ -11,8 +11,7 @@ from senbiki.core.errors import require_choice, require_fraction, require_whole
 from senbiki.grouping.audit import Audit, audit_groups
 from senbiki.grouping.cluster import find_groups
 from senbiki.grouping.comparison import MOST_COMPARED, Comparison, compare
-from senbiki.grouping.criteria.published import CRITERIA, SCORES
-from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.settings import CRITERIA, SCORES, Settings
 from senbiki.grouping.split import Split, split_groups
 
 

@@ -11,7 +11,7 @@ _REFERENCES = 40
 
 
 def gap_statistic(centred: Floats, most: int, seed: int) -> tuple[Floats, Floats]:
-    """For 1 to `most` groups: the gap to flat boxes on the principal axes, and its error."""
+    """For 1 to `most` groups, return the gap to flat boxes on the principal axes, and its error."""
     rng = np.random.default_rng(seed)
     turned = centred @ np.linalg.svd(centred, full_matrices=False)[2].T
     low, high = turned.min(axis=0), turned.max(axis=0)
@@ -22,7 +22,7 @@ def gap_statistic(centred: Floats, most: int, seed: int) -> tuple[Floats, Floats
 
 
 def first_within_error(gaps: Floats, errors: Floats) -> int:
-    """The fewest groups whose gap is within one error of the next."""
+    """Return the fewest groups whose gap is within one error of the next."""
     return int(np.argmax(np.r_[gaps[:-1] >= (gaps - errors)[1:], True])) + 1
 
 

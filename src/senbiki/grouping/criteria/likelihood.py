@@ -1,9 +1,9 @@
-"""Rival criteria that rest on normal mixtures: BIC, EIC and Wolfe's test."""
+"""Normal mixtures judged by BIC (Schwarz 1978), EIC (Nakamura & Konishi 1998) and Wolfe (1971)."""
 
 import math
 import warnings
 from copy import deepcopy
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -19,12 +19,8 @@ _RESAMPLES = 30
 _FLOOR = 1e-8
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class MixtureFit:
-    """A mixture fitted to `points`, which are the rows divided by some scales.
-
-    `loglik` and `bic` are for the rows' own units.
-    """
+class MixtureFit(NamedTuple):
+    """A mixture fitted to `points`, the rescaled rows. The figures are for the rows' own units."""
 
     model: GaussianMixture
     points: Floats
@@ -33,7 +29,7 @@ class MixtureFit:
 
 
 def fit_mixture(centred: Floats, k: int, covariance: str, seed: int) -> MixtureFit | None:
-    """None if the rows are too few for the model, or a component collapses onto a few."""
+    """Return None if the rows are too few for the model, or a component collapses onto a few."""
     count, width = centred.shape
     scales = centred.std(axis=0)
     if covariance == "spherical":
@@ -53,13 +49,12 @@ def fit_mixture(centred: Floats, k: int, covariance: str, seed: int) -> MixtureF
     if variances.min() < 2 * _FLOOR:
         return None
     units = count * float(np.log(scales).sum())
-    return MixtureFit(
-        model, points, count * model.score(points) - units, -model.bic(points) - 2 * units
-    )
+    loglik, bic = count * model.score(points) - units, -model.bic(points) - 2 * units
+    return MixtureFit(model, points, loglik, bic)
 
 
 def eic(fit: MixtureFit, seed: int) -> float:
-    """Twice the log-likelihood less its bootstrap bias; greater is better, as for `bic`."""
+    """Return twice the log-likelihood less its bootstrap bias; greater is better, as for `bic`."""
     rng, points, gaps = np.random.default_rng(seed), fit.points, []
     own = fit.model.score_samples(points)
     for _ in range(_RESAMPLES):
@@ -73,7 +68,7 @@ def eic(fit: MixtureFit, seed: int) -> float:
 
 
 def wolfe_pvalue(fewer: MixtureFit | None, more: MixtureFit | None) -> float:
-    """Against one component more, with a common covariance."""
+    """Test against one component more, with a common covariance."""
     if fewer is None or more is None:
         return math.nan
     count, width = more.points.shape

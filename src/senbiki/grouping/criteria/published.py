@@ -1,25 +1,23 @@
 """The discriminant score as Nakamura and Tsuchiya (2019) use it: fitted on every row."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from senbiki.core.arrays import Bools, Floats
+from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.counter_rng import Purpose, uniform_by_row
 from senbiki.core.moments import Moments
-from senbiki.grouping.pairtest.evidence import Settings
+from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.pairtest.quadratic import Normal
 from senbiki.grouping.prepare.prepared import Group, PreparedData
 from senbiki.grouping.prepare.preprocessing import MOST_DIMENSIONS
-from senbiki.modality.indices import INDICES, Indices, unimodality_indices
+from senbiki.modality.indices import Indices, unimodality_indices
 from senbiki.modality.mixtures import fit_mixtures
+from senbiki.modality.verdict import PairResult
 from senbiki.tables.passes.chunks import Chunk, added
 from senbiki.tables.passes.deferred import PerRow
-
-CRITERIA = ("valley", *INDICES, "mixture")
-SCORES = ("linear", "quadratic")
 
 Score = Callable[[Floats], Floats]
 
@@ -29,8 +27,25 @@ _SINGULAR = 1e-11
 _POOLED_SHARE = 1 / 6
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Scored:
+@dataclass(frozen=True, eq=False)
+class IndexTest(ValleyTest):
+    """The valley test, with its verdict overridden by a published `criterion`."""
+
+    criterion: str = "mixture"
+
+    def __call__(self, first: Group, second: Group, owners: Ints) -> PairResult:
+        result = super().__call__(first, second, owners)
+        if np.isnan(result.statistic):  # too few rows for any test
+            return result
+        scored = published_score(self.prepared, first, second, self.score)
+        if self.criterion == "mixture":
+            two = fit_mixtures(scored.pooled)[1].modes == 2
+        else:
+            two = getattr(scored.indices, self.criterion) > 0
+        return replace(result, override="separate" if two else "one")
+
+
+class Scored(NamedTuple):
     """`values` has one score for each usable row. `pooled` holds the pair's, or a sample of a long
     stream's, and `second` says whose they are.
 
@@ -47,30 +62,29 @@ class Scored:
 
 
 def published_score(prepared: PreparedData, first: Group, second: Group, kind: str) -> Scored:
-    source, side_of_piece = prepared.source, np.full(len(prepared.members) + 1, 2)
-    side_of_piece[list(first)], side_of_piece[list(second)] = 0, 1
-    exact = prepared.preprocessor.columns.size <= min(
-        _MOST_COLUMNS, prepared.size(first + second) - 4
+    source, classes, fitted = (
+        prepared.source,
+        prepared.classes(first, second),
+        prepared.preprocessor,
     )
-    preprocessor = prepared.preprocessor.unprojected() if exact else prepared.preprocessor
+    exact = fitted.columns.size <= min(_MOST_COLUMNS, prepared.size(first + second) - 4)
+    transform = (replace(fitted, basis=None) if exact else fitted).transform
 
     def side_moments(chunk: Chunk) -> Sequence[Moments]:
-        side = side_of_piece[chunk.labels]
-        return [
-            Moments.of(preprocessor.transform(chunk.matrix(np.flatnonzero(side == i))))
-            for i in (0, 1)
-        ]
+        sides = (np.flatnonzero(classes[chunk.labels] == i) for i in (0, 1))
+        return [Moments.of(transform(chunk.matrix(rows))) for rows in sides]
 
     a, b = source.fold(side_moments, added)
     whitener = _whitener(a, b, exact)
     step = (a.mean - b.mean) @ whitener
-    score, singular = _linear(a, b, whitener), False
-    if kind == "quadratic":
-        score, singular = _quadratic(a, b, whitener)
+    weights = whitener @ step
+    middle = (a.mean + b.mean) / 2 @ weights
+    linear = (lambda points: points @ weights - middle), False
+    score, singular = _quadratic(a, b, whitener) if kind == "quadratic" else linear
     rate = source.spare_values * _POOLED_SHARE / (a.weight + b.weight)
 
     def score_rows(chunk: Chunk, out: Floats) -> Sequence[Any]:
-        out[:], side = score(preprocessor.transform(chunk.matrix())), side_of_piece[chunk.labels]
+        out[:], side = score(transform(chunk.matrix())), classes[chunk.labels]
         own = (side < 2) & (rate >= 1 or uniform_by_row(chunk.rows, 0, Purpose.SAMPLING) < rate)
         return [out[own]], [side[own] == 1], *(Moments.of(out[side == i, None]) for i in (0, 1))
 
@@ -84,15 +98,8 @@ def published_score(prepared: PreparedData, first: Group, second: Group, kind: s
     return Scored(values, *pair, unimodality_indices(*moments), separation, singular or not exact)
 
 
-def index_says_two(prepared: PreparedData, first: Group, second: Group, settings: Settings) -> bool:
-    scored = published_score(prepared, first, second, settings.score)
-    if settings.criterion == "mixture":
-        return fit_mixtures(scored.pooled)[1].modes == 2
-    return getattr(scored.indices, settings.criterion) > 0
-
-
 def _whitener(a: Moments, b: Moments, exact: bool) -> Floats:
-    """Of the pooled covariance, without the directions in which neither group varies."""
+    """Whiten the pooled covariance, without the directions in which neither group varies."""
     pooled = (a.scatter + b.scatter) / max(a.weight + b.weight - 2, 1)
     variances, axes = np.linalg.eigh(pooled)
     if not exact:
@@ -101,14 +108,8 @@ def _whitener(a: Moments, b: Moments, exact: bool) -> Floats:
     return axes[:, kept] / np.sqrt(variances[kept])
 
 
-def _linear(a: Moments, b: Moments, whitener: Floats) -> Score:
-    weights = whitener @ ((a.mean - b.mean) @ whitener)
-    middle = (a.mean + b.mean) / 2 @ weights
-    return lambda points: points @ weights - middle
-
-
 def _quadratic(a: Moments, b: Moments, whitener: Floats) -> tuple[Score, bool]:
-    """The score, and whether a singular covariance had to be drawn towards the pooled one."""
+    """Return the score, and whether a singular covariance was shrunk towards the pooled one."""
     covariances = [whitener.T @ side.covariance @ whitener for side in (a, b)]
     singular = any(np.linalg.eigvalsh(c).min(initial=1) < _SINGULAR for c in covariances)
     if singular:

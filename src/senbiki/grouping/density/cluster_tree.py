@@ -1,97 +1,93 @@
-"""Valleys of any shape, found by counting neighbours in balls.
+"""Valleys of any shape: saddles of the kNN cluster tree (Chaudhuri & Dasgupta 2010).
 
 On one hill, any two dense places are joined by a path that is nowhere thinner. So grow a ball
-around every row until two parts of the cloud meet: the place where they do is a pass. If the ball
+around every row until two parts of the cloud meet: the place where they do is a saddle. If the ball
 there holds far fewer rows than balls of its size hold in both parts, a valley lies between them.
 """
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from senbiki.core.arrays import Floats, Ints
-from senbiki.core.phrases import SMALLEST_P
+from senbiki.grouping.density.neighbours import NeighbourGraph
 from senbiki.grouping.density.single_linkage import single_linkage, spanning_tree
+from senbiki.modality.verdict import PROMISING
 
 FEWEST_IN_PART = 10
 
-# The rows in the ball at the pass. None finds a thin empty gap; many see through scatter.
+# The rows in the ball at the saddle. Zero finds a thin empty gap; many see through noise.
 _SCALES = (0, 3, 8, 20, 50)
-_LINKED_NEIGHBOURS = 8
 _PROBES = 48
 # Balls that hold fewer rows than this leave long winding gaps by chance.
 _PERCOLATION = 2.5
-
 # A ball wider than a stroke counts its bends and width too, so a curve's peak is discounted.
-_SHAPE = 0.7, 1.0
-_WORTH_KEEPING = 0.5
+_CURVE_DISCOUNT = 0.7
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Saddle:
-    """The rows that stand higher than the pass, on each side. `pvalue` allows for the search."""
+class Saddle(NamedTuple):
+    """The core points on each side, denser than the saddle. `pvalue` allows for the search."""
 
     first: Ints
     second: Ints
+    statistic: float
     pvalue: float
     depth: float
 
 
-def find_saddles(points: Floats) -> list[Saddle]:
-    count = len(points)
+def find_saddles(graph: NeighbourGraph) -> list[Saddle]:
+    points, count = graph.points, len(graph.points)
     scales = [k for k in _SCALES if 4 * k <= count]
-    index = KDTree(points)
-    radii, neighbours = index.query(points, max(scales[-1], _LINKED_NEIGHBOURS) + 1)
-    near = neighbours[:, 1 : _LINKED_NEIGHBOURS + 1].ravel()
-    own = np.repeat(np.arange(count), _LINKED_NEIGHBOURS)
-    links = np.r_[spanning_tree(points), np.column_stack([own, near])]
+    radii = graph.nearest(slice(None), scales[-1])[0]
+    links = np.r_[spanning_tree(points), graph.edges]
     halves = np.linalg.norm(points[links[:, 0]] - points[links[:, 1]], axis=1) / 2
-    passes = []
+
+    def lower_peak(sides: tuple[Ints, Ints], radius: float) -> float:
+        """Return the mean count in a ball of this radius, on the side where that is less."""
+        means = []
+        for probes in (rows[:: -(-rows.size // _PROBES)] for rows in sides):
+            if radii[probes, -1].min() > radius:  # the neighbours already found cover the balls
+                means.append(np.count_nonzero(radii[probes] <= radius) / probes.size - 1)
+            else:
+                means.append(graph.counts(probes, radius).mean())
+        return float(min(means))
+
+    saddles = []
     for k in scales:
         tree = single_linkage(count, links, np.maximum(halves, np.maximum(*radii[:, k][links.T])))
         for join in np.flatnonzero(np.diff(tree.joins).min(axis=1) >= max(k, FEWEST_IN_PART)):
             (start, middle, end), radius = tree.joins[join], tree.heights[join]
             sides = tree.order[start:middle], tree.order[middle:end]
-            peak = min(_mean_count(index, radii, side, radius) for side in sides)
-            if (surprise := _surprise(k, peak)) < 1:
+            if (statistic := _chernoff(k, peak := lower_peak(sides, radius))) < 1:
                 continue
             if k:
-                inner = min(_mean_count(index, radii, side, radius / 2) for side in sides)
-                dimensions = float(np.clip(math.log2(peak / max(inner, 1e-9)), 1, 2))
-                # Across an area the pass is the best of many crossings; along a curve there is one.
-                surprise = dimensions * _surprise(k, peak * np.interp(dimensions, [1, 2], _SHAPE))
-            if surprise > _PERCOLATION:
-                # A long valley is many passes, every one of them at least this low.
-                lanes = _lanes(points[sides[0]], points[sides[1]], radius)
-                surprise += (lanes - 1) * (surprise - _PERCOLATION)
-            if (pvalue := count * math.exp(-surprise)) < _WORTH_KEEPING:
-                passes.append(Saddle(*sides, max(pvalue, SMALLEST_P), 1 - k / peak))
-    return passes
+                growth = peak / max(lower_peak(sides, radius / 2), 1e-9)
+                dimensions = float(np.clip(math.log2(growth), 1, 2))
+                discount = np.interp(dimensions, [1, 2], [_CURVE_DISCOUNT, 1])
+                # Across an area the saddle is the best of many crossings; a curve has only one.
+                statistic = dimensions * _chernoff(k, peak * discount)
+            if statistic > _PERCOLATION:
+                crossings = _crossings(points[sides[0]], points[sides[1]], radius)
+                statistic += (crossings - 1) * (statistic - _PERCOLATION)
+            if (pvalue := count * math.exp(-statistic)) <= PROMISING:
+                saddles.append(Saddle(*sides, statistic, pvalue, 1 - k / peak))
+    return saddles
 
 
-def _mean_count(index: KDTree, radii: Floats, rows: Ints, radius: float) -> float:
-    probes = rows[:: -(-rows.size // _PROBES)]
-    if radii[probes, -1].min() > radius:
-        return np.count_nonzero(radii[probes] <= radius) / probes.size - 1
-    return float(index.query_ball_point(index.data[probes], radius, return_length=True).mean()) - 1
-
-
-def _surprise(held: int, expected: float) -> float:
-    """Minus the log of Chernoff's bound on the chance that a ball holds so few rows."""
+def _chernoff(held: int, expected: float) -> float:
+    """Return minus the log of Chernoff's bound on the chance that a ball holds so few rows."""
     if not held:
         return expected
     return expected - held - held * math.log(expected / held) if expected > held else 0.0
 
 
-def _lanes(first: Floats, second: Floats, radius: float) -> float:
-    """How many times longer the two parts' shores are than at a single point of contact."""
-    gaps = KDTree(second).query(first)[0], KDTree(first).query(second)[0]
-    reach = gaps[0].min() + radius
+def _crossings(first: Floats, second: Floats, radius: float) -> float:
+    """Return a valley's length in point contacts: each is a saddle at least as low as the best."""
+    gaps = [NeighbourGraph(b).index.query(a)[0] for a, b in ((first, second), (second, first))]
+    limit = gaps[0].min() + radius
     closest = second[gaps[1].argmin()], first[gaps[0].argmin()]
     return min(
-        int(np.count_nonzero(gap < reach))
-        / max(int(np.count_nonzero(np.linalg.norm(side - facing, axis=1) < reach)), 1)
+        np.sum(gap < limit) / max(np.sum(np.linalg.norm(side - facing, axis=1) < limit), 1)
         for side, gap, facing in zip((first, second), gaps, closest, strict=True)
     )

@@ -1,6 +1,6 @@
-"""Single linkage: the shortest links that join all points, and the order in which parts meet."""
+"""Single linkage, from the minimum spanning tree (Prim 1957; Kruskal 1956; Gower & Ross 1969)."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,12 +8,8 @@ from senbiki.core.arrays import Floats, Ints
 from senbiki.core.kernel import kernel
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Dendrogram:
-    """`joins` has a row (start, middle, end) for each of the ascending `heights`.
-
-    There, the points `order[start:middle]` meet the points `order[middle:end]`.
-    """
+class Dendrogram(NamedTuple):
+    """At each height, a join (start, middle, end) unites two adjacent stretches of `order`."""
 
     order: Ints
     joins: Ints
@@ -21,7 +17,7 @@ class Dendrogram:
 
 
 def spanning_tree(points: Floats) -> Ints:
-    """The minimum spanning tree of a few columns, as pairs of rows."""
+    """Return the minimum spanning tree of a few columns, as pairs of rows."""
     count = len(points)
     links = np.empty((count - 1, 2), dtype=np.int64)
     scratch = np.arange(count), np.zeros(count, dtype=np.int64), np.full(count, np.inf)
@@ -30,7 +26,7 @@ def spanning_tree(points: Floats) -> Ints:
 
 
 def single_linkage(count: int, links: Ints, lengths: Floats) -> Dendrogram:
-    """`links` must join all `count` points."""
+    """Join the parts in order of length. `links` must connect all `count` points."""
     ascending = np.argsort(lengths)
     joins, following = np.empty((count - 1, 4), dtype=np.int64), np.arange(count)
     scratch = np.arange(count), np.arange(count), np.ones(count, dtype=np.int64), following
@@ -45,7 +41,7 @@ def single_linkage(count: int, links: Ints, lengths: Floats) -> Dendrogram:
 def _prim(
     columns: Floats, rows: Ints, nearest: Ints, least: Floats, squares: Floats, links: Ints
 ) -> None:
-    """The points not yet linked are kept at the front of every array."""
+    """Fill in `links`. The points not yet linked are kept at the front of every array."""
     here = 0
     for left in range(rows.size - 1, 0, -1):
         row = rows[here]

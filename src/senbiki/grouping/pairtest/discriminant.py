@@ -1,4 +1,4 @@
-"""Discriminants refitted inside each fold, with the training rows' labels settled afresh.
+"""Fisher's (1936) discriminant in each fold, with classification EM (Celeux & Govaert 1992).
 
 Labels that were chosen to leave a gap carry that gap into every fold. Refitting and reassigning
 the training rows a few times lets each fold drift away from it, unless the gap is real.
@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senbiki.core.arrays import Bools, Floats, Ints, frozen
+from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.core.counter_rng import FOLDS
-from senbiki.core.kernel import kernel, row_dot, summing_kernel
+from senbiki.core.kernel import row_dot, summing_kernel
 from senbiki.core.moments import Moments
 from senbiki.grouping.pairtest.ridge import choose_ridge
 from senbiki.modality.crossfit import Scorer
@@ -20,7 +20,7 @@ CEM_ROUNDS = 5
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Training:
-    """Two groups' rows, with scatter `prior_scatter` from other groups, worth `prior_rows` rows."""
+    """Two groups' rows, and a `prior_scatter` from other groups that is worth `prior_rows` rows."""
 
     points: Floats
     second: Bools
@@ -32,81 +32,43 @@ class Training:
         return Moments.of(self.points[kept & ~second]), Moments.of(self.points[kept & second])
 
     def prior(self, first: Moments, second: Moments) -> Floats:
-        """What is added to a fold's scatter: the borrowed part and a ridge."""
+        """Return what is added to a fold's scatter: the prior scatter and a ridge."""
         ridge = choose_ridge(first, second, self.prior_scatter, self.prior_rows, self.rounds == 0)
         return self.prior_scatter + ridge * np.eye(len(self.prior_scatter))
 
 
 def refit_linear(training: Training, folds: Ints) -> Scorer:
-    """Fisher's direction for each fold; the groups' training means score 0 and 1."""
+    """Fit Fisher's direction in each fold, so that the groups' training means score 0 and 1."""
     first, second = training.moments(training.second)
     whole = first + second
     centred = training.points - whole.mean
     # The total scatter gives the same direction as the scatter within, whatever the labels.
     total = whole.scatter + training.prior(first, second)
-    scatters = np.empty((FOLDS * len(folds), *total.shape))
-    for model in range(len(scatters)):
-        held = centred[folds[model // FOLDS] == model]
+    kept = [folds[model // FOLDS] != model for model in range(FOLDS * len(folds))]
+    scatters = np.empty((len(kept), *total.shape))
+    for model, held in enumerate(centred[~own] for own in kept):
         sums = held.sum(axis=0)
         shift = np.outer(sums, sums / max(len(centred) - len(held), 1))
         scatters[model] = total - held.T @ held - shift
-    inverses: Floats = np.linalg.inv(scatters).astype(np.float64, copy=False)
-    weights, offsets = np.zeros(inverses.shape[:2]), np.full(len(inverses), np.nan)
-    scratch = (
-        np.empty((2, len(centred)), dtype=np.int64),
-        np.empty((3, len(total))),
-        np.empty(len(centred)),
-    )
-    _fit_folds(
-        centred, training.second, folds, inverses, training.rounds, *scratch, weights, offsets
-    )
+    work, offsets = np.zeros((len(kept), 3, len(total))), np.empty(len(kept))
+    for model, inverse in enumerate(np.linalg.inv(scatters)):
+        rows = np.flatnonzero(kept[model])
+        state = training.second[rows].astype(np.int64), work[model], np.empty(rows.size)
+        offsets[model] = _classification_em(centred, rows, inverse, training.rounds, *state)
+    weights = work[:, 2]
     offsets -= weights @ whole.mean
-
-    def scorer(points: Floats, folds: Ints) -> Floats:
-        scores = np.empty(folds.shape)
-        _score(frozen(points), folds, weights, offsets, scores)
-        return scores
-
-    return scorer
-
-
-@kernel
-def _fit_folds(
-    points: Floats,
-    second: Bools,
-    folds: Ints,
-    inverses: Floats,
-    rounds: int,
-    listed: Ints,
-    work: Floats,
-    scores: Floats,
-    weights: Floats,
-    offsets: Floats,
-) -> None:
-    """Fill in each model's `weights` and offset, from the rows outside its fold."""
-    for model in range(offsets.size):
-        count = 0
-        for i in range(second.size):
-            listed[0, count], listed[1, count] = i, second[i]
-            count += folds[model // FOLDS, i] != model
-        work.fill(0.0)
-        rows, side = listed[0, :count], listed[1, :count]
-        offsets[model] = _classification_em(
-            points, rows, side, inverses[model], rounds, work, scores
-        )
-        for j in range(points.shape[1]):
-            weights[model, j] = work[2, j]
+    return lambda points, folds: np.take_along_axis(weights @ points.T, folds, 0) + offsets[folds]
 
 
 @summing_kernel
 def _classification_em(
     points: Floats,
     rows: Ints,
-    side: Ints,
     inverse: Floats,
     rounds: int,
+    side: Ints,
     work: Floats,
-    scores: Floats,
+    score: Floats,
 ) -> float:
     """Leave the weights in work[2] and return the offset, NaN if a side is empty.
 
@@ -133,12 +95,12 @@ def _classification_em(
             break
         squares = 0.0
         for r in range(rows.size):
-            scores[r] = row_dot(points, rows[r], work, 2) + offset
-            squares += (scores[r] - side[r]) ** 2
+            score[r] = row_dot(points, rows[r], work, 2) + offset
+            squares += (score[r] - side[r]) ** 2
         threshold = 0.5 + squares / rows.size * np.log(firsts / seconds)
         moved = 0
         for r in range(rows.size):
-            if (scores[r] > threshold) != (side[r] == 1):
+            if (score[r] > threshold) != (side[r] == 1):
                 for j in range(width):
                     work[side[r], j] -= points[rows[r], j]
                     work[1 - side[r], j] += points[rows[r], j]
@@ -148,12 +110,3 @@ def _classification_em(
         if not moved:
             break
     return offset
-
-
-@kernel
-def _score(points: Floats, folds: Ints, weights: Floats, offsets: Floats, out: Floats) -> None:
-    """Score each row, in each draw, by the model that `folds` names."""
-    for i in range(folds.shape[1]):
-        for draw in range(folds.shape[0]):
-            model = folds[draw, i]
-            out[draw, i] = row_dot(points, i, weights, model) + offsets[model]

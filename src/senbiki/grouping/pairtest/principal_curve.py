@@ -1,4 +1,4 @@
-"""Scoring two groups along the curve that joins them, where they bend.
+"""Scoring two groups that bend along their principal curve (Hastie & Stuetzle 1989).
 
 An evenly filled arc, projected on its chord, heaps up at both ends. Along the arc it is flat.
 """
@@ -12,39 +12,39 @@ from senbiki.grouping.prepare.preprocessing import principal_axes
 _SLICES = 12
 _FEWEST_IN_SLICE = 8
 _LEAST_BEND = 0.25
-# A walk bends a little even through a round blob.
-_LEAST_WALKED_BEND = 0.7
+# A geodesic bends a little even through a round blob.
+_LEAST_GEODESIC_BEND = 0.7
 _REFITS = 2
 _CURVE_DIMENSIONS = 4
-_WALKED_ROWS = 400
+_GEODESIC_ROWS = 400
 
 
 def along_curve(points: Floats, second: Bools, score: Floats, depth: float) -> list[Floats]:
-    """Arc length in two metrics, with the groups' medians at 0 and 1.
+    """Return arc length in two metrics, with the groups' medians at 0 and 1.
 
-    Empty if the groups lie too straight for their bend to explain a valley of this `depth`.
+    Return none if the groups lie too straight for their bend to explain a valley of this `depth`.
     """
     count = min(_SLICES, len(points) // _FEWEST_IN_SLICE)
     if count < 4 or points.shape[1] < 2:
         return []
-    step = -(-len(points) // _WALKED_ROWS)
-    walked = points[::step] - points[::step].mean(axis=0)
+    step = -(-len(points) // _GEODESIC_ROWS)
+    subset = points[::step] - points[::step].mean(axis=0)
     straight = _slices(score[::step], count)
-    weights = _relevance(walked, straight)
-    view = weights[:, None] * principal_axes(walked * weights, _CURVE_DIMENSIONS)
+    weights = _relevance(subset, straight)
+    view = weights[:, None] * principal_axes(subset * weights, _CURVE_DIMENSIONS)
     if view.shape[1] < 2:
         return []
     points = points - points.mean(axis=0)
-    walked = points[::step] @ view
-    slices = _slices(_walk(walked, second[::step]), count)
+    subset = points[::step] @ view
+    slices = _slices(_geodesic(subset, second[::step]), count)
     # Judged before any refit, because a refitted curve would wind through a round blob too.
-    if _bend(walked, slices) < _LEAST_WALKED_BEND + depth:
+    if _bend(subset, slices) < _LEAST_GEODESIC_BEND + depth:
         slices = straight
-        if _bend(walked, slices) < _LEAST_BEND + 0.7 * depth:
+        if _bend(subset, slices) < _LEAST_BEND + 0.7 * depth:
             return []
     viewed = points @ view
-    first = _refitted(viewed, _arc_length(viewed, _knots(walked, slices)), count)
-    # Those weights stretch some parts of the curve; the columns' noise gives a second yardstick.
+    first = _refitted(viewed, _arc_length(viewed, _knots(subset, slices)), count)
+    # Those weights stretch some parts of the curve; the columns' noise gives a second metric.
     noise = np.diff(points[np.argsort(first)], axis=0).std(axis=0)
     points /= np.maximum(noise, 1e-9 * noise.max())
     viewed = points @ principal_axes(_knots(points, _slices(first, count)), _CURVE_DIMENSIONS)
@@ -66,19 +66,17 @@ def _slices(order: Floats, count: int) -> list[Ints]:
 
 
 def _relevance(centred: Floats, slices: list[Ints]) -> Floats:
-    """Column weights, by how far place or spread follows the score: units and noise drop out."""
+    """Weight each column by how far its mean or spread follows the score, whatever its units."""
     both = np.hstack([centred, np.abs(centred)])
     both -= both.mean(axis=0)
     squares = np.einsum("ij,ij->j", both, both) + 1e-300
     between = np.array([rows.size for rows in slices]) @ np.square(_knots(both, slices))
     explained = 1 - (1 - between / squares) * (len(both) - 1) / (len(both) - len(slices))
-    return np.sqrt(
-        np.maximum(explained.reshape(2, -1).max(axis=0), 0) / squares[: centred.shape[1]]
-    )
+    return np.sqrt(explained.reshape(2, -1).max(axis=0).clip(0) / squares[: centred.shape[1]])
 
 
-def _walk(points: Floats, second: Bools) -> Floats:
-    """Each row's distance by short hops from where the groups touch, negative on the first's side.
+def _geodesic(points: Floats, second: Bools) -> Floats:
+    """Return each row's geodesic distance from where the groups touch, negative in the first.
 
     Starting from one point of contact orders an arc, and opens a ring at its other contact.
     """
@@ -98,7 +96,7 @@ def _walk(points: Floats, second: Bools) -> Floats:
 
 @kernel
 def _shortest_paths(hops: Floats, start: int, distance: Floats, parent: Ints, done: Bools) -> None:
-    """Dijkstra's algorithm on a complete graph; `distance` starts infinite and `done` false."""
+    """Run Dijkstra's algorithm on a complete graph; `distance` starts infinite and `done` false."""
     here, distance[start] = start, 0.0
     for _ in range(done.size):
         done[here] = True
@@ -113,7 +111,7 @@ def _shortest_paths(hops: Floats, start: int, distance: Floats, parent: Ints, do
 
 
 def _arc_length(points: Floats, knots: Floats) -> Floats:
-    """Of each point's nearest place on the line through `knots`, whose ends run on a little."""
+    """Project each point on the line through `knots`, whose ends run on a little."""
     steps = np.diff(knots, axis=0)
     lengths = np.linalg.norm(steps, axis=1) + 1e-300
     steps /= lengths[:, None]
@@ -127,15 +125,13 @@ def _arc_length(points: Floats, knots: Floats) -> Floats:
 
 
 def _knots(points: Floats, slices: list[Ints]) -> Floats:
-    """The mean of each slice."""
+    """Return the mean of each slice."""
     sizes = np.array([rows.size for rows in slices])
-    return (
-        np.add.reduceat(points[np.concatenate(slices)], np.cumsum(sizes) - sizes) / sizes[:, None]
-    )
+    return np.add.reduceat(points[np.concatenate(slices)], sizes.cumsum() - sizes) / sizes[:, None]
 
 
 def _bend(points: Floats, slices: list[Ints]) -> float:
-    """How far the slices stray from a straight line, in units of their own spread.
+    """Return how far the slices stray from a straight line, in units of their own spread.
 
     Half the rows choose the direction and the other half measure it, so noise counts for nothing.
     """

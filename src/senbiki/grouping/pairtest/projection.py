@@ -1,164 +1,137 @@
-"""The valley test of one boundary."""
+"""The valley test of one boundary: a cross-fitted projection, its vetoes, then the cluster tree."""
 
 import operator
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints
-from senbiki.grouping.criteria.published import index_says_two
+from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.grouping.pairtest.convex_window import ConvexWindow, convex_window
 from senbiki.grouping.pairtest.discriminant import CEM_ROUNDS, Training, refit_linear
-from senbiki.grouping.pairtest.evidence import Evidence, Settings, weigh
 from senbiki.grouping.pairtest.quadratic import refit_quadratic
-from senbiki.grouping.pairtest.tree_test import curved_evidence
-from senbiki.grouping.pairtest.vetoes import vetoed
-from senbiki.grouping.prepare.prepared import Group, PreparedData
+from senbiki.grouping.pairtest.tree_test import tree_test
+from senbiki.grouping.pairtest.vetoes import label_vetoes, shape_vetoes
+from senbiki.grouping.prepare.prepared import Group, PreparedData, prepare
 from senbiki.modality.crossfit import HeldOut, cross_fit
-from senbiki.modality.valley import FEWEST_ROWS, rules_out_valley
-from senbiki.modality.windows import BINS, bin_scores
-from senbiki.tables.passes.chunks import Chunk
+from senbiki.modality.robust import FEWEST_ROWS
+from senbiki.modality.valley import rules_out_valley
+from senbiki.modality.verdict import PROMISING, PairResult, combine, untested, valley_result
+from senbiki.modality.windows import bin_scores
+from senbiki.tables.passes.chunks import Chunk, Chunked
 from senbiki.tables.passes.scheduler import PassScheduler
 
-# A sample settles a boundary if it is this sure of a valley, or of none a tenth deep.
+# The projection and the tree each get the whole level. The tree's bound is so cautious that the
+# two together stay well under it, as benchmarks/audit.py measures.
+_WEIGHTS = 1.0, 1.0
+# Work budget: the sample settles a boundary if it is this sure of a valley, or of no slight one.
 _BEYOND_DOUBT = 1e-7
 _SLIGHT_VALLEY = 0.9
-_SURE = 1e-4
-_NO_HINT = 0.3
 _FEW_IN_SAMPLE = 100
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Judge:
-    """When `screening` many cuts, it seeks only straight valleys that a pre-test suggests.
+@dataclass(frozen=True, eq=False)
+class ValleyTest:
+    """A pair test. When `screening` many cuts, it seeks only straight valleys, after a pre-test.
 
-    With an `scheduler`, a count of every row may be put off; the evidence is then a guess.
+    On a stream, call it inside `scheduler.run`, which gathers the passes that it asks for.
     """
 
     prepared: PreparedData
-    settings: Settings
+    external: bool = False
+    score: str = "linear"
     screening: bool = False
-    scheduler: PassScheduler | None = None
 
-    def __call__(self, first: Group, second: Group, owners: Ints) -> Evidence:
-        """`owners` numbers each piece's present group; the other groups get walls."""
-        prepared, settings = self.prepared, self.settings
-        width = prepared.points.shape[1]
+    @cached_property
+    def scheduler(self) -> PassScheduler:
+        return PassScheduler(self.prepared.source)
+
+    def on(self, source: Chunked, pieces: int) -> "ValleyTest":
+        """Return the same valley test, for other rows."""
+        prepared = prepare(source, pieces, self.prepared.preprocessor.seed)
+        return ValleyTest(prepared, self.external, self.score)
+
+    def __call__(self, first: Group, second: Group, owners: Ints) -> PairResult:
+        """Test the boundary between two groups. `owners` numbers each piece's present group."""
+        prepared, width = self.prepared, self.prepared.points.shape[1]
         sides = [prepared.rows_of(group, max(600, 15 * width)) for group in (first, second)]
-        if min(map(len, sides)) < FEWEST_ROWS or not width:
-            cause = "a group has too few distinct rows to test" if width else "no column varies"
-            return replace(weigh(np.zeros((3, BINS)), np.nan), note=cause)
-        if self.screening and (glance := self._pretest(*sides)).pvalue > _NO_HINT:
-            return glance
-        rows = np.concatenate(sides)
-        training = self._training(rows, sides[0].size, first + second)
-        refit = refit_quadratic if settings.score == "quadratic" else refit_linear
-        numbers = prepared.sample.rows[rows]
-        held_out = cross_fit(
-            prepared.points[rows],
-            training.second,
-            numbers,
-            settings.seed,
-            partial(refit, training),
-            settings.external,
+        if not width:
+            return untested("no column varies")
+        if min(map(len, sides)) < FEWEST_ROWS:
+            return untested("a group has too few distinct rows to test")
+        if self.screening and not self._passes_pretest(*sides):
+            return untested("the pre-test shows no valley")
+        rows, classes = (
+            np.concatenate(sides),
+            prepared.classes(first, second)[prepared.sample.pieces],
         )
-        class_of_piece = np.full(owners.size + 1, 2)
-        class_of_piece[list(first)], class_of_piece[list(second)] = 0, 1
-        window, classes = (
-            self._window(first, second, owners),
-            class_of_piece[prepared.sample.pieces],
-        )
-        evidence = self._count_sample(held_out, window, classes)
-        if self._is_inconclusive(evidence):
-            key = first, second, owners.tobytes()
-            if (histograms := self._count_all(key, held_out, window, class_of_piece)) is None:
-                # The pair's own rows show a small group's valley, which the even sample misses.
-                own = held_out.counts(prepared.points[rows], numbers, classes[rows])
-                guess = weigh(own, held_out.separation)
-                small = evidence.histograms[:2].sum(axis=1).min() < _FEW_IN_SAMPLE
-                return guess if small else evidence
-            evidence = weigh(histograms / prepared.sample.repeats, held_out.separation)
-        if hinted := evidence.pvalue <= settings.alpha:
-            evidence = vetoed(evidence, prepared, classes, training, held_out, numbers)
-        if not self.screening and evidence.pvalue > _SURE:
-            curved = curved_evidence(prepared.embedding, classes, hinted)
-            evidence = curved if curved and curved.pvalue < evidence.pvalue else evidence
-        if settings.criterion != "valley":
-            two = index_says_two(prepared, first, second, settings)
-            evidence = replace(evidence, override="separate" if two else "one")
-        return evidence
+        held_out = self._cross_fit(rows, classes[rows] == 1, first + second)
+        result = self._count(held_out, first, second, owners, rows)
+        if result.pvalue <= PROMISING:
+            vetoes = label_vetoes(result) or shape_vetoes(result, prepared, held_out, classes, rows)
+            result = replace(result, vetoes=vetoes)
+        if self.screening or result.clear:
+            return result
+        return combine(result, tree_test(prepared.embedding, classes), _WEIGHTS)
 
-    def _pretest(self, first: Ints, second: Ints) -> Evidence:
-        """At the pair's own rows on a direction fitted to them, both of which favour a valley."""
+    def _passes_pretest(self, *sides: Ints) -> bool:
+        """Test in sample. That favours a valley, so a large p-value safely skips the full test."""
         prepared = self.prepared
-        step = prepared.imputed[second].mean(axis=0) - prepared.imputed[first].mean(axis=0)
-        scores = [
-            np.sort(prepared.points[rows] @ (prepared.precision @ step)) for rows in (first, second)
-        ]
+        step = prepared.imputed[sides[1]].mean(axis=0) - prepared.imputed[sides[0]].mean(axis=0)
+        scores = [np.sort(prepared.points[rows] @ (prepared.precision @ step)) for rows in sides]
         zero, one = (score[score.size // 2] for score in scores)
-        histograms = np.zeros((3, BINS))
-        if one > zero:
-            histograms[:2] = [bin_scores((score - zero) / (one - zero)) for score in scores]
-        return weigh(histograms, np.nan)
+        if one <= zero:
+            return False
+        second = np.repeat([0, 1], [score.size for score in scores])
+        result = valley_result(bin_scores((np.concatenate(scores) - zero) / (one - zero), second))
+        return result.pvalue <= PROMISING and not label_vetoes(result)
 
-    def _training(self, rows: Ints, firsts: int, pieces: Group) -> Training:
-        prepared = self.prepared
+    def _cross_fit(self, rows: Ints, second: Bools, pieces: Group) -> HeldOut:
+        prepared, width = self.prepared, len(self.prepared.scatter)
         own = [prepared.moments[piece] for piece in pieces]
         spare_rows = prepared.dof - sum(max(part.weight - 1, 0) for part in own)
-        # Other groups' shapes differ, so borrow only what the pair's own rows are too few for.
-        width = len(prepared.scatter)
-        lent = min(spare_rows, float(np.clip(10 * width - rows.size, 1, 4 * width)))
-        prior_scatter = (
-            (prepared.scatter - sum(part.scatter for part in own)) * lent / max(spare_rows, 1)
+        # Other groups' shapes differ, so they supply only what the pair's own rows are too few for.
+        prior_rows = min(spare_rows, max(min(10 * width - rows.size, 4 * width), 1))
+        prior = (prepared.scatter - sum(p.scatter for p in own)) * prior_rows / max(spare_rows, 1)
+        rounds = 0 if self.external else CEM_ROUNDS
+        training = Training(prepared.imputed[rows], second, prior, prior_rows, rounds)
+        refit = partial(refit_quadratic if self.score == "quadratic" else refit_linear, training)
+        numbers, seed = prepared.sample.rows[rows], prepared.preprocessor.seed
+        return cross_fit(prepared.points[rows], second, numbers, seed, refit, self.external)
+
+    def _count(
+        self, held_out: HeldOut, first: Group, second: Group, owners: Ints, fitted: Ints
+    ) -> PairResult:
+        """Test the rows in the convex window: the even sample's, or all where that leaves doubt."""
+        prepared, sample, preprocessor = (
+            self.prepared,
+            self.prepared.sample,
+            self.prepared.preprocessor,
         )
-        rounds = 0 if self.settings.external else CEM_ROUNDS
-        return Training(
-            prepared.imputed[rows], np.arange(rows.size) >= firsts, prior_scatter, lent, rounds
+        window = convex_window(prepared, owners, owners[first[0]], owners[second[0]])
+        classes = prepared.classes(first, second)
+
+        def of_sample(rows: Ints) -> PairResult:
+            own = prepared.points[rows], sample.rows[rows], classes[sample.pieces[rows]]
+            return valley_result(held_out.counts(*own), held_out.separation)
+
+        def of_chunk(chunk: Chunk) -> Floats:
+            values = preprocessor.jitter(chunk.matrix(), chunk.rows)
+            rows = in_columns.inside(values, chunk.labels)
+            points = preprocessor.transform(values[rows])
+            return held_out.counts(points, chunk.rows[rows], classes[chunk.labels[rows]])
+
+        result = of_sample(
+            window.inside(prepared.points[: sample.even], sample.pieces[: sample.even])
         )
-
-    def _window(self, first: Group, second: Group, owners: Ints) -> ConvexWindow:
-        centres, pair = self.prepared.centres(owners), owners[[first[0], second[0]]]
-        walled = np.bincount(owners, self.prepared.sample.sizes[:-1]) >= FEWEST_ROWS
-        walled[pair] = False
-        place = np.where(walled, np.cumsum(walled) - 1, -1)
-        other_of_piece = np.r_[place[owners], -1]
-        return convex_window(
-            centres[pair], centres[walled], other_of_piece, self.prepared.precision
-        )
-
-    def _count_sample(self, held_out: HeldOut, window: ConvexWindow, classes: Ints) -> Evidence:
-        points, sample = self.prepared.points, self.prepared.sample
-        found = window.inside(points[: sample.even], sample.pieces[: sample.even])
-        histograms = held_out.counts(points[found], sample.rows[found], classes[found])
-        return weigh(histograms, held_out.separation)
-
-    def _is_inconclusive(self, evidence: Evidence) -> bool:
-        """Whether the rows beyond the even sample could say otherwise."""
-        sample = self.prepared.sample
-        return not (
-            sample.rate * sample.repeats >= 1
-            or evidence.pvalue < _BEYOND_DOUBT
-            or rules_out_valley(evidence.histograms.sum(axis=0), _SLIGHT_VALLEY)
-        )
-
-    def _count_all(
-        self, key: Hashable, held_out: HeldOut, window: ConvexWindow, class_of_piece: Ints
-    ) -> Floats | None:
-        preprocessor, source = self.prepared.preprocessor, self.prepared.source
-        half_spaces = preprocessor.half_spaces(window.normals, window.limits, source.width)
-        unplaced = ConvexWindow(*half_spaces, window.own_face)
-
-        def count(chunk: Chunk) -> Floats:
-            rows, pieces = chunk.rows, chunk.labels
-            spread = preprocessor.jitter(chunk.matrix(), rows)
-            found = unplaced.inside(spread, pieces)
-            points = preprocessor.transform(spread[found])
-            return held_out.counts(points, rows[found], class_of_piece[pieces[found]])
-
-        return (
-            self.scheduler.fold(key, count, operator.add)
-            if self.scheduler
-            else source.fold(count, operator.add)
-        )
+        settled = sample.rate * sample.repeats >= 1 or result.pvalue < _BEYOND_DOUBT
+        if settled or rules_out_valley(result.histograms.sum(axis=0), _SLIGHT_VALLEY):
+            return result
+        half_spaces = preprocessor.half_spaces(window.normals, window.limits, prepared.source.width)
+        in_columns = ConvexWindow(*half_spaces, window.facing)
+        counts = self.scheduler.fold((first, second, owners.tobytes()), of_chunk, operator.add)
+        if counts is not None:
+            return valley_result(counts / sample.repeats, held_out.separation)
+        # The pass is put off, so guess. Only the fitted rows hold enough of a small group.
+        small = result.histograms[:2].sum(axis=1).min() < _FEW_IN_SAMPLE
+        return of_sample(fitted) if small else result

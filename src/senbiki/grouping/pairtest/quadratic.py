@@ -1,6 +1,6 @@
-"""The quadratic discriminant, for groups that differ in spread as well as place."""
+"""The regularised quadratic discriminant (Friedman 1989), for groups that differ in spread."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,28 +11,24 @@ from senbiki.grouping.pairtest.discriminant import Training
 from senbiki.modality.crossfit import Scorer
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Normal:
+class Normal(NamedTuple):
     mean: Floats
     whitener: Floats
     half_log_determinant: float
 
     @classmethod
     def of(cls, mean: Floats, covariance: Floats) -> "Normal":
-        root = np.linalg.cholesky(covariance)
-        return cls(mean, np.linalg.inv(root).T, float(np.log(root.diagonal()).sum()))
-
-    def squared_distance(self, points: Floats) -> Floats:
-        white = (points - self.mean) @ self.whitener
-        return np.einsum("ij,ij->i", white, white)
+        factor = np.linalg.cholesky(covariance)
+        return cls(mean, np.linalg.inv(factor).T, float(np.log(factor.diagonal()).sum()))
 
     def log_density(self, points: Floats) -> Floats:
-        """Less a constant that every normal shares."""
-        return -self.squared_distance(points) / 2 - self.half_log_determinant
+        """Return the log density, less a constant that every normal shares."""
+        white = (points - self.mean) @ self.whitener
+        return -np.einsum("ij,ij->i", white, white) / 2 - self.half_log_determinant
 
 
 def refit_quadratic(training: Training, folds: Ints) -> Scorer:
-    """Two normals for each fold; the score is the log of their ratio."""
+    """Fit two normals in each fold; the score is the log of their ratio."""
     prior = training.prior(*training.moments(training.second))
     models: dict[int, tuple[Normal, Normal]] = {}
     for model in range(FOLDS * len(folds)):
@@ -58,14 +54,14 @@ def refit_quadratic(training: Training, folds: Ints) -> Scorer:
 
 
 def _normals(sides: tuple[Moments, Moments], prior: Floats, rows: float) -> tuple[Normal, Normal]:
-    """Each covariance is drawn towards the pooled one, by as many rows as twice the columns."""
+    """Shrink each covariance towards the pooled one, which counts as two rows per column."""
     scatter, count = sides[0].scatter + sides[1].scatter, sides[0].weight + sides[1].weight
     pooled = (scatter + prior) / (count + rows)
     normals = []
     for side in sides:
         own = side.scatter / side.weight * count / (count + rows)
-        trust = side.weight / (side.weight + 2 * len(pooled))
-        normals.append(Normal.of(side.mean, pooled + trust * (own - scatter / (count + rows))))
+        share = side.weight / (side.weight + 2 * len(pooled))
+        normals.append(Normal.of(side.mean, pooled + share * (own - scatter / (count + rows))))
     return normals[0], normals[1]
 
 

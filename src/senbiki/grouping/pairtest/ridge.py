@@ -1,4 +1,4 @@
-"""How far to shrink two groups' covariance, in columns scaled to one standard deviation."""
+"""The ridge of the regularised discriminant (Friedman 1989), in standardised columns."""
 
 import math
 
@@ -9,7 +9,7 @@ from senbiki.core.counter_rng import FOLDS
 from senbiki.core.moments import Moments
 
 _RIDGES = np.array([0, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100])
-_LEAST_RIDGE = 1e-10
+_ROUNDING = 1e-10
 _AMPLE_ROWS_PER_COLUMN = 60
 _TRAINING_SHARE = 1 - 1 / FOLDS
 
@@ -17,11 +17,11 @@ _TRAINING_SHARE = 1 - 1 / FOLDS
 def choose_ridge(
     first: Moments, second: Moments, prior_scatter: Floats, prior_rows: float, external: bool
 ) -> float:
-    """What to add to the diagonal of a fold's scatter."""
+    """Return what to add to the diagonal of a fold's scatter."""
     step = second.mean - first.mean
     all_dof = max(first.weight + second.weight + prior_rows - 2, 1)
     dof = all_dof * _TRAINING_SHARE
-    ridge = _LEAST_RIDGE + 1e-14 * float(step @ step)
+    ridge = _ROUNDING + 1e-14 * float(step @ step)
     if dof > _AMPLE_ROWS_PER_COLUMN * step.size:
         return dof * ridge
     variances, axes = np.linalg.eigh((first.scatter + second.scatter + prior_scatter) / all_dof)
@@ -29,14 +29,14 @@ def choose_ridge(
     least = 0.0
     share = first.weight / (first.weight + second.weight)
     distance = float(squares @ (1 / (variances + ridge)))
-    if not external and _could_be_sought(distance, share, step.size / all_dof):
-        least = _guard(variances, dof)
+    if not external and _could_be_noise(distance, share, step.size / all_dof):
+        least = _least_ridge(variances, dof)
     noise = (1 / first.weight + 1 / second.weight) / _TRAINING_SHARE
     ridges = np.maximum(_RIDGES * variances.mean(), least) + ridge
     return dof * _best(ridges, variances, squares, dof, noise)
 
 
-def _could_be_sought(distance: float, share: float, columns_per_row: float) -> bool:
+def _could_be_noise(distance: float, share: float, columns_per_row: float) -> bool:
     """Whether some labelling of pure noise is expected to reach this squared Mahalanobis distance.
 
     Per row, the labellings have entropy H(share), and the chance that one explains this much of
@@ -49,11 +49,8 @@ def _could_be_sought(distance: float, share: float, columns_per_row: float) -> b
     return rate < -share * math.log(share) - (1 - share) * math.log(1 - share)
 
 
-def _guard(variances: Floats, dof: float) -> float:
-    """A sought gap needs this very sample's covariance; a ridge this large takes that away.
-
-    The more of the variances' spread is sampling noise, the more it takes.
-    """
+def _least_ridge(variances: Floats, dof: float) -> float:
+    """Return a ridge large enough to erase a gap that exists only in this sample's covariance."""
     per_row, mean = variances.size / dof, variances.mean()
     noise = per_row * mean**2
     towards_round = mean * noise / max(variances.var() - noise, 1e-3 * noise + 1e-300)
@@ -62,7 +59,7 @@ def _guard(variances: Floats, dof: float) -> float:
 
 
 def _best(ridges: Floats, variances: Floats, squares: Floats, dof: float, noise: float) -> float:
-    """The ridge with the greatest expected separation of new rows.
+    """Return the ridge with the greatest expected separation of new rows.
 
     The step between the means carries an error of `noise` × covariance. A ridge costs most where
     groups differ along a thin direction, so no fixed rule serves.

@@ -1,62 +1,46 @@
-"""Evidence for a boundary that no straight score shows: rings, spirals, interlocked bands."""
+"""The cluster tree as a pair test, for boundaries that no straight score shows, as of rings."""
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints, squares_between
-from senbiki.grouping.pairtest.evidence import Evidence
+from senbiki.core.arrays import Bools, Ints
+from senbiki.grouping.density.cluster_tree import FEWEST_IN_PART
+from senbiki.grouping.density.neighbours import NeighbourGraph
 from senbiki.grouping.prepare.embedding import Embedding
 from senbiki.modality.crossfit import median_scale
-from senbiki.modality.valley import FEWEST_ROWS, Valley
+from senbiki.modality.verdict import PairResult
 from senbiki.modality.windows import bin_scores
 
-_PROBES = 24
-_NEIGHBOUR = 6
-# Half a ball must reach √2 as far as a whole one; the nearest of several probes reaches less.
-_IN_CONTACT = 1.35
+_NOTE = "the valley was found by counting neighbours, not on a straight score"
 
 
-def curved_evidence(embedding: Embedding, classes: Ints, hinted: bool) -> Evidence | None:
-    """For the sampled rows in layers 0 and 1; None if no pass lies between them.
-
-    `hinted` says that a straight score dipped, but could not be trusted.
-    """
-    if (points := embedding.points) is None:
+def tree_test(embedding: Embedding, classes: Ints) -> PairResult | None:
+    """Return the clearest saddle with the sampled rows of classes 0 and 1 on its two sides."""
+    if not (graph := embedding.graph):
         return None
-    sides = classes[: len(points)] == 0, classes[: len(points)] == 1
-    if min(map(np.count_nonzero, sides)) < 2 * FEWEST_ROWS:
+    classes = classes[: len(graph.points)]
+    sides = classes == 0, classes == 1
+    # Work budget: most boundaries cut through dense rows, and need no search for saddles.
+    if min(map(np.count_nonzero, sides)) < FEWEST_IN_PART or graph.in_contact(*sides):
         return None
-    first, second = points[sides[0]], points[sides[1]]
-    # Most boundaries are cuts through dense rows, which spares the search for passes.
-    if not hinted and _in_contact(first, second):
+    between = [
+        saddle
+        for saddle in embedding.saddles
+        for a, b in (sides, sides[::-1])
+        if _holds(saddle.first, a, b) and _holds(saddle.second, b, a)
+    ]
+    if not between:
         return None
-    if (found := embedding.saddle_between(*sides)) is None:
-        return None
-
-    from scipy.spatial import KDTree
-
-    own = np.r_[first, second]
-    to_first, to_second = (KDTree(side).query(own, 4)[0].mean(axis=1) for side in (first, second))
-    is_second, nearer = np.arange(len(own)) >= len(first), to_first - to_second
-    zero, unit, separation = median_scale(nearer, is_second)
-    histograms = np.array([bin_scores((nearer[is_second == i] - zero) / unit) for i in range(3)])
-    valley = Valley(np.nan, found.pvalue, -zero / unit, found.depth)
-    note = "the valley was found by counting neighbours, not on a straight score"
-    return Evidence(histograms, valley, found.pvalue, separation, note=note, curved=True)
+    _, _, statistic, pvalue, depth = min(between, key=lambda saddle: saddle.pvalue)
+    # This score is only for the picture: how much nearer a row lies to one group than the other.
+    own, second = graph.points[classes < 2], sides[1][classes < 2]
+    away = (NeighbourGraph(graph.points[side]).index.query(own, 4)[0] for side in sides)
+    score = np.subtract(*away).mean(axis=1)
+    zero, unit, separation = median_scale(score, second)
+    picture = -zero / unit, depth, bin_scores((score - zero) / unit, second), separation
+    return PairResult(statistic, pvalue, *picture, note=_NOTE, curved=True)
 
 
-def _reach(squares: Floats, neighbour: int) -> Floats:
-    return np.sqrt(np.partition(squares, neighbour)[:, neighbour])
-
-
-def _in_contact(first: Floats, second: Floats) -> bool:
-    """Whether somewhere each group comes as near the other's rows as they do to one another."""
-    spacing = max(
-        float(np.median(_reach(squares_between(side[:_PROBES], side), _NEIGHBOUR)))
-        for side in (first, second)
-    )
-    shore, reaches = first[:_PROBES], []
-    for side in (second, first, second, first):
-        squares = squares_between(shore, side)
-        reaches.append(_reach(squares, _NEIGHBOUR - 1).min())
-        shore = side[np.unique(squares.argmin(axis=1))]
-    return bool(max(min(reaches[::2]), min(reaches[1::2])) < _IN_CONTACT * spacing)
+def _holds(core: Ints, own: Bools, other: Bools) -> bool:
+    """Whether these core points are one group's. Its fringe is no core, so a quarter will do."""
+    share = own[core].sum() / own.sum()
+    return bool(share >= 0.25 and other[core].sum() / other.sum() < share / 5)

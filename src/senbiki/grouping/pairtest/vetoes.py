@@ -1,58 +1,53 @@
-"""Second looks at a straight score's valley, which a bend or a waist can make on one hill."""
-
-from dataclasses import replace
+"""Reasons why a dip in a straight score is no valley: misaligned labels, a neck or a bend."""
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints
-from senbiki.grouping.density import neck
-from senbiki.grouping.pairtest.discriminant import Training
-from senbiki.grouping.pairtest.evidence import Evidence, weigh
+from senbiki.core.arrays import Ints
+from senbiki.grouping.density.neck import is_neck
 from senbiki.grouping.pairtest.principal_curve import along_curve
 from senbiki.grouping.prepare.prepared import PreparedData
 from senbiki.modality.crossfit import HeldOut
-from senbiki.modality.valley import Valley, find_valley
-from senbiki.modality.windows import bin_scores
+from senbiki.modality.valley import find_valley
+from senbiki.modality.verdict import PairResult, Veto, valley_result
+from senbiki.modality.windows import CENTRES, bin_scores
 
-# How dense a curve seems depends on the columns' units, so a valley along one must be clear.
-_CURVE_VALLEY = 0.8
-_CURVE_LEVEL = 0.1
-# No curve fills a valley this empty.
+_MISALIGNED = "there is a valley, but the labels do not follow it"
+_NECK = "the score dips only because the shape narrows: the rows there are no sparser"
+_BEND = "the groups bend, and no valley shows along their curve"
+# Valleys deeper than this are exempt from the neck and curve vetoes.
 _EMPTY = 0.95
+# How dense a curve seems depends on the columns' units, so a valley along one must be clear:
+# its saddle must be lower than this share of the peak, at this level.
+_CURVE_RATIO = 0.8
+_CURVE_LEVEL = 0.1
 
 
-def vetoed(
-    straight: Evidence,
-    prepared: PreparedData,
-    classes: Ints,
-    training: Training,
-    held_out: HeldOut,
-    rows: Ints,
-) -> Evidence:
-    """`classes` is 0 or 1 for the pair's sampled rows; `rows` numbers those of `training`."""
-    score = held_out.scores(training.points, rows).mean(axis=0)
-    # A corridor can run through the hollow of a ring, and miss where its halves meet.
-    valley = min(straight.valley, find_valley(bin_scores(score)), key=lambda found: found.depth)
-    if valley.depth < neck.THREAD_DEPTH and _is_neck(prepared, classes, held_out, valley):
-        note = "the score dips only because the shape narrows: the rows there are no sparser"
-        return replace(straight, pvalue=1.0, misaligned=True, note=note)
-    if valley.depth < _EMPTY:
-        return _along_curve(straight, training, score, valley.depth)
-    return straight
+def label_vetoes(result: PairResult) -> tuple[Veto, ...]:
+    """Veto a valley that runs through the two groups rather than between them."""
+    own = result.histograms[:2]
+    below = own @ (result.position > CENTRES) / np.maximum(own.sum(axis=1), 1e-300)
+    aligned = below[0] - below[1] >= 0.5
+    return () if aligned else (Veto(_MISALIGNED),)
 
 
-def _is_neck(prepared: PreparedData, classes: Ints, held_out: HeldOut, valley: Valley) -> bool:
-    if (flat := prepared.embedding.points) is None:
-        return False
-    rows = np.flatnonzero(classes[: len(flat)] < 2)[: neck.MOST_ROWS]
-    score = held_out.scores(prepared.points[rows], prepared.sample.rows[rows]).mean(axis=0)
-    return neck.is_neck(flat[rows], score, valley)
-
-
-def _along_curve(straight: Evidence, training: Training, score: Floats, depth: float) -> Evidence:
-    for arc in along_curve(training.points, training.second, score, depth):
-        histograms = np.array([bin_scores(arc[training.second == side]) for side in (0, 1, 2)])
-        curved = weigh(histograms, straight.separation, _CURVE_VALLEY)
-        if curved.pvalue > max(_CURVE_LEVEL, straight.pvalue):
-            return replace(curved, note="the groups bend, so they were scored along their curve")
-    return straight
+def shape_vetoes(
+    result: PairResult, prepared: PreparedData, held_out: HeldOut, classes: Ints, rows: Ints
+) -> tuple[Veto, ...]:
+    """Veto a dip that one hill's shape explains. `held_out` was fitted on the sample's `rows`."""
+    points, second, numbers = prepared.imputed[rows], classes[rows] == 1, prepared.sample.rows
+    score = held_out.scores(points, numbers[rows]).mean(axis=0)
+    # A convex window can run through the hollow of a ring, and miss where its halves meet.
+    own = find_valley(bin_scores(score)[0])
+    depth, position = min((result.depth, result.position), (own.depth, own.position))
+    if depth >= _EMPTY:
+        return ()
+    if graph := prepared.embedding.graph:
+        head = slice(len(graph.points))
+        every = held_out.scores(prepared.points[head], numbers[head]).mean(axis=0)
+        if is_neck(graph, every, np.flatnonzero(classes[head] < 2), position, depth):
+            return (Veto(_NECK),)
+    for arc in along_curve(points, second, score, depth):
+        curved = valley_result(bin_scores(arc, second), ratio=_CURVE_RATIO)
+        if curved.pvalue > max(_CURVE_LEVEL, result.pvalue) or label_vetoes(curved):
+            return (Veto(_BEND, curved.histograms),)
+    return ()

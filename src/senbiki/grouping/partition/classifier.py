@@ -1,28 +1,34 @@
-"""Saying which group a row belongs to, by bell-shaped patches laid over each group."""
+"""Assigning rows to groups by mixture discriminant analysis (Hastie & Tibshirani 1996).
 
+A round group is one Student's t component; a curved one is as many as it takes.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints, frozen, runs_of
 from senbiki.core.kernel import summing_kernel
 from senbiki.core.moments import Moments
+from senbiki.grouping.prepare.preprocessing import Preprocessor
+from senbiki.tables.new_rows import transform_rows
+from senbiki.tables.parse.columns import Axis
+from senbiki.tables.passes.chunks import Chunk, Source
 
-# Student's t: under normal tails, the widest group would claim every other's outliers.
+# Under normal tails, the widest group would claim every other's outliers.
 _TAIL_DOF = 10
 _HALVINGS = 10
 _FEWEST_TO_HALVE = 6
-_SLIPS = 0.01
+_ERROR_RATE = 0.01
 
 Component = tuple[Ints, Moments]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Classifier:
-    """A round group is one patch; a curved one is as many as it takes.
-
-    A row goes to the patch with the least cost × (dof + squared distance): the likeliest.
-    """
+class Classifier(NamedTuple):
+    """A row goes to the likeliest component: that of least cost × (dof + squared distance)."""
 
     means: Floats
     whiteners: Floats
@@ -39,8 +45,37 @@ class Classifier:
         return found
 
 
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """Learns the `pieces` of `points` when first asked, and answers with each piece's group."""
+
+    axes: tuple[Axis, ...]
+    preprocessor: Preprocessor
+    points: Floats
+    pieces: Ints
+    core: Bools | None
+    groups: Ints
+
+    @cached_property
+    def _classifier(self) -> Classifier:
+        return fit_classifier(self.points, self.pieces, self.core)
+
+    def of_chunk(self) -> Callable[[Chunk], Ints]:
+        """Return a function that is small enough to send to a worker."""
+        classify, transform = self._classifier, self.preprocessor.transform
+        groups, width = self.groups, len(self.axes)
+        return lambda c: groups[classify(transform(c.matrix(width=width)).clip(-1e100, 1e100))]
+
+    def __call__(self, X: Any) -> Ints:
+        columns, _ = transform_rows(X, self.axes, {})
+        usable = np.flatnonzero(np.isfinite(columns).all(axis=0))
+        if not usable.size:
+            return np.full(columns.shape[1], -1)
+        return Source(columns.T, usable=usable).per_row(self.of_chunk(), -1).copy()
+
+
 def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> Classifier:
-    """Rows of group −1 are ignored. Patches are halved until the `core` rows come out right."""
+    """Fit rows of groups ≥ 0. Components are halved until the `core` rows come out right."""
     members = runs_of(groups, groups.max() + 1)
     components = [(rows, Moments.of(points[rows])) for rows in members if rows.size]
     # A group's own shape counts once it has about as many rows as a covariance has entries.
@@ -50,8 +85,8 @@ def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> C
         claimed = classifier.likeliest_component(points)
         wrong = core & (classifier.groups[claimed] != groups)
         stolen, halved = np.bincount(claimed[wrong], minlength=len(components)), []
-        for (rows, moments), slips in zip(components, stolen, strict=True):
-            poor = slips + np.count_nonzero(wrong[rows]) > _SLIPS * rows.size
+        for (rows, moments), errors in zip(components, stolen, strict=True):
+            poor = errors + np.count_nonzero(wrong[rows]) > _ERROR_RATE * rows.size
             halve = poor and rows.size >= _FEWEST_TO_HALVE
             halved += _halves(points, rows, moments) if halve else [(rows, moments)]
         if len(halved) == len(components):
@@ -60,20 +95,19 @@ def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> C
     return classifier
 
 
-def _of_components(components: list[Component], groups: Ints, lent: float) -> Classifier:
-    """Each patch borrows the pooled covariance, with the weight of `lent` rows."""
+def _of_components(components: list[Component], groups: Ints, prior: float) -> Classifier:
+    """Shrink each covariance towards the pooled one, which counts as `prior` rows."""
     means = np.array([moments.mean for _, moments in components])
     scatters = np.array([moments.scatter for _, moments in components])
     sizes = np.array([rows.size for rows, _ in components])
     width, dof = means.shape[1], max(sizes.sum() - sizes.size, 1)
     pooled = scatters.sum(axis=0) / dof
     pooled += np.diag(pooled.diagonal() * (2 * width / dof) ** 2 + 1e-9 * (1 + pooled.diagonal()))
-    roots = np.linalg.cholesky((scatters + lent * pooled) / (sizes + lent)[:, None, None])
-    heights = np.log(sizes) - np.log(roots.diagonal(axis1=1, axis2=2)).sum(axis=1)
+    factors = np.linalg.cholesky((scatters + prior * pooled) / (sizes + prior)[:, None, None])
+    heights = np.log(sizes) - np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
     costs = np.exp((heights.max() - heights) * 2 / (_TAIL_DOF + width))
-    return Classifier(
-        means, np.linalg.inv(roots), costs, groups[[rows[0] for rows, _ in components]]
-    )
+    owners = groups[[rows[0] for rows, _ in components]]
+    return Classifier(means, np.linalg.inv(factors), costs, owners)
 
 
 def _halves(points: Floats, rows: Ints, moments: Moments) -> list[Component]:
@@ -85,7 +119,7 @@ def _halves(points: Floats, rows: Ints, moments: Moments) -> list[Component]:
 def _likeliest(
     points: Floats, means: Floats, whiteners: Floats, costs: Floats, centred: Floats, found: Ints
 ) -> None:
-    """`whiteners` are lower triangular. A patch is dropped as soon as it falls behind."""
+    """Fill in `found`. `whiteners` are lower triangular; a losing component is dropped early."""
     for i in range(found.size):
         found[i], least = 0, np.inf
         for component in range(costs.size):

@@ -1,19 +1,15 @@
 """Searching a sample for groups: propose cuts generously, keep those that a valley bears out."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, runs_of
 from senbiki.core.progress import report
-from senbiki.grouping.pairtest.evidence import Settings
-from senbiki.grouping.pairtest.projection import Judge
+from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.partition.agglomeration import Agglomeration
 from senbiki.grouping.partition.classifier import fit_classifier
 from senbiki.grouping.partition.proposals import proposals
 from senbiki.grouping.prepare.prepared import PreparedData, repartition
-from senbiki.grouping.prepare.preprocessing import winsorised
-from senbiki.modality.valley import FEWEST_ROWS
+from senbiki.modality.robust import FEWEST_ROWS, winsorised
 from senbiki.tables.parse.labels import MOST_GROUPS
 
 _TREE_WEIGHT = 0.5
@@ -24,24 +20,21 @@ _CHANGED = 0.1
 
 
 class Search:
-    """`prepared` holds the sample as one piece.
+    """Divides a sample that is one piece. `core` points keep their side of a saddle of the tree."""
 
-    The `core` rows stand above a pass between neighbours' balls, and must keep their side of it.
-    """
-
-    def __init__(self, prepared: PreparedData, settings: Settings) -> None:
-        self.prepared, self.settings = prepared, settings
+    def __init__(self, prepared: PreparedData, alpha: float) -> None:
+        self.prepared, self.alpha = prepared, alpha
         self.points = winsorised(prepared.points)
         self.cores = self._cores()
         self.core = self.cores >= 0 if self.cores.max() > 0 else None
-        self.searched: list[Ints] = []
+        self.undivided: list[Ints] = []
 
     def run(self) -> Ints:
-        """Each sampled row's group."""
+        """Return each sampled row's group."""
         everything = np.arange(len(self.points))
         groups = np.zeros_like(everything) if self.core is None else self._moved(self.cores, 1)
         for _ in range(_ROUNDS):
-            parts = self._divided(_members(groups))
+            parts = self._divided(runs_of(groups, groups.max() + 1))
             if len(parts) == groups.max() + 1:
                 break
             for g, rows in enumerate(parts):
@@ -49,15 +42,16 @@ class Search:
             report("Moving rows between %d groups", len(parts))
             groups = self._moved(groups, _MOVES)
             prepared = repartition(self.prepared, everything, groups, self.prepared.embedding)
-            groups = self._moved(_merged(Judge(prepared, self.settings)), _MOVES)
+            groups = self._moved(_merged(ValleyTest(prepared), self.alpha), _MOVES)
         return groups
 
     def _cores(self) -> Ints:
-        """For each row above a significant pass, the summit that it belongs to; else −1."""
+        """Return the mode of each row that is denser than a significant saddle; else −1."""
         cores, count = np.full(len(self.points), -1), 0
-        level = self.settings.alpha * _TREE_WEIGHT
-        passes = [found for found in self.prepared.embedding.saddles if found.pvalue <= level]
-        for side in sorted((side for p in passes for side in (p.first, p.second)), key=len):
+        saddles = [
+            s for s in self.prepared.embedding.saddles if s.pvalue <= self.alpha * _TREE_WEIGHT
+        ]
+        for side in sorted((side for s in saddles for side in (s.first, s.second)), key=len):
             modes = np.setdiff1d(cores[side], -1)
             if modes.size <= 1:
                 cores[side] = modes[0] if modes.size else count
@@ -65,45 +59,41 @@ class Search:
         return cores
 
     def _divided(self, waiting: list[Ints]) -> list[Ints]:
-        """In parts that no proposal divides further."""
+        """Return these sets of rows in parts that no proposal divides further."""
         whole: list[Ints] = []
         while waiting:
             rows = waiting.pop()
             full = len(whole) + len(waiting) > MOST_GROUPS // 2
-            if full or any(_nearly_same(rows, other) for other in self.searched):
+            if full or any(_nearly_same(rows, other) for other in self.undivided):
                 whole.append(rows)
                 continue
             report("Looking for valleys in %d groups; %d are done", len(waiting) + 1, len(whole))
             parts = self._parts(rows)
-            self.searched += [rows] * (len(parts) == 1 or not _lopsided(parts))
-            (waiting if len(parts) > 1 else whole).extend(parts)
+            if len(parts) > 1:
+                waiting += parts
+            else:
+                whole.append(rows)
+                self.undivided.append(rows)
         return whole
 
     def _parts(self, rows: Ints) -> list[Ints]:
-        values = self._in_own_units(rows)
-        if rows.size >= 2 * FEWEST_ROWS and values.size:
-            points = self.points[rows]
-            for pieces, share in proposals(
-                values, self.settings.seed, 2 * rows.size > len(self.points)
-            ):
-                for _ in range(2):
-                    pieces = fit_classifier(points, pieces)(points)
-                pieces = _renumbered(pieces)
-                trial = replace(self.settings, alpha=share * self.settings.alpha)
-                groups = _merged(
-                    Judge(repartition(self.prepared, rows, pieces), trial, screening=True)
-                )
-                if groups.any():
-                    return [rows[part] for part in _members(groups)]
+        values, points = self._in_own_units(rows), self.points[rows]
+        if rows.size < 2 * FEWEST_ROWS or not values.size:
+            return [rows]
+        seed, fine = self.prepared.preprocessor.seed, 2 * rows.size > len(self.points)
+        for pieces, weight in proposals(values, seed, fine):
+            for _ in range(2):
+                pieces = fit_classifier(points, pieces)(points)
+            test = ValleyTest(repartition(self.prepared, rows, _renumbered(pieces)), screening=True)
+            if (groups := _merged(test, weight * self.alpha)).any():
+                return [rows[part] for part in runs_of(groups, groups.max() + 1)]
         return [rows]
 
     def _in_own_units(self, rows: Ints) -> Floats:
-        """The columns that vary among these rows."""
+        """Return the columns that vary among these rows."""
         values, preprocessor = winsorised(self.points[rows]), self.prepared.preprocessor
         if preprocessor.basis is None:
-            values = values * np.maximum(
-                preprocessor.scale / preprocessor.scale.max(initial=0), 1e-100
-            )
+            values = values * (preprocessor.scale / preprocessor.scale.max(initial=0)).clip(1e-100)
         return values[:, values.std(axis=0) > 1e-12 * np.abs(values).max(axis=0)]
 
     def _moved(self, groups: Ints, moves: int) -> Ints:
@@ -115,25 +105,16 @@ class Search:
         return groups
 
 
-def _merged(judge: Judge) -> Ints:
-    owners, _, _ = Agglomeration(judge).run()
-    return _renumbered(owners)[judge.prepared.sample.pieces]
+def _merged(test: ValleyTest, alpha: float) -> Ints:
+    return _renumbered(Agglomeration(test, alpha).run()[0])[test.prepared.sample.pieces]
 
 
 def _renumbered(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
-def _members(groups: Ints) -> list[Ints]:
-    return runs_of(groups, groups.max() + 1)
-
-
-def _lopsided(parts: list[Ints]) -> bool:
-    """Whether one part is so nearly the whole that it would pass for already searched."""
-    return max(map(len, parts)) >= (1 - _CHANGED) * sum(map(len, parts))
-
-
 def _nearly_same(a: Ints, b: Ints) -> bool:
+    """Work budget: whether rows `a` are so like the rows `b` that they need no search."""
     if abs(a.size - b.size) > _CHANGED * b.size:
         return False
     return bool(np.count_nonzero(~np.isin(a, b, kind="table")) < FEWEST_ROWS + _CHANGED**2 * a.size)

@@ -1,4 +1,4 @@
-"""The labelled rows, made ready for judging: sampled, placed, and summed up piece by piece."""
+"""The prepared data: labelled rows, sampled, transformed and summed up piece by piece."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ Group = tuple[int, ...]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class PreparedData:
-    """`points` are the sample's rows; `imputed` is the same without wild values.
+    """`points` are the sample's rows; `imputed` is the same with outliers imputed.
 
     `precision` inverts the covariance pooled over all pieces, and measures every distance.
     """
@@ -38,15 +38,21 @@ class PreparedData:
     def size(self, group: Group) -> int:
         return int(self.sample.sizes[list(group)].sum())
 
+    def classes(self, first: Group, second: Group) -> Ints:
+        """Return each piece's class, then noise's: 0 in `first`, 1 in `second`, and else 2."""
+        classes = np.full(len(self.members) + 1, 2)
+        classes[list(first)], classes[list(second)] = 0, 1
+        return classes
+
     def centres(self, owners: Ints) -> Floats:
-        """The mean of each group, where `owners` numbers each piece's group."""
+        """Return the mean of each group, where `owners` numbers each piece's group."""
         weights = self.sample.sizes[:-1] * [rows.size > 0 for rows in self.members] + 1e-9
         sums = np.zeros((owners.max() + 1, self.means.shape[1]))
         np.add.at(sums, owners, self.means * weights[:, None])
         return sums / np.maximum(np.bincount(owners, weights), 1e-300)[:, None]
 
     def rows_of(self, group: Group, most: int) -> Ints:
-        """Up to `most` of a group's sampled rows, drawn evenly from its pieces."""
+        """Return up to `most` of a group's sampled rows, drawn evenly from its pieces."""
         rows = np.sort(np.concatenate([self.members[piece][:most] for piece in group]))[:most]
         return rows[self.sample.keys[rows] < self.sample.piece_rates[list(group)].min()]
 
@@ -54,14 +60,14 @@ class PreparedData:
 def prepare(
     source: Chunked, piece_count: int, seed: int, embedding: Embedding | None = None
 ) -> PreparedData:
-    """`embedding`, from an earlier cloud of the same table, saves searching it again."""
+    """Sample and prepare a table. An earlier `embedding` of the same rows is used again."""
     return _prepared(source, draw_sample(source, piece_count, seed), seed, embedding)
 
 
 def repartition(
     prepared: PreparedData, rows: Ints, pieces: Ints, embedding: Embedding | None = None
 ) -> PreparedData:
-    """Some of the sampled rows in new pieces, as a table of their own."""
+    """Prepare some of the sampled rows in new pieces, as a table of their own."""
     sample = prepared.sample.part(rows, pieces)
     return _prepared(Source(sample.values, pieces), sample, prepared.preprocessor.seed, embedding)
 

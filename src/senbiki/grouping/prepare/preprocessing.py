@@ -1,4 +1,4 @@
-"""The coordinates that boundaries are judged in: ties spread, units removed, not too many."""
+"""The coordinates of the tests: ties jittered, units removed, and at most 200 dimensions."""
 
 from dataclasses import dataclass, replace
 
@@ -6,24 +6,25 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.grouping.prepare.sample import Sample
-from senbiki.modality.ties import Ties, columns_with_ties, find_ties
-from senbiki.modality.valley import FEWEST_ROWS
+from senbiki.modality.robust import fences
+from senbiki.modality.ties import Ties, find_ties
 
 MOST_DIMENSIONS = 200
 
 _OUTLIER_IQRS = 8
-_GLANCE = 200
-_AXIS_ROWS = 2000
+_QUARTILE_ROWS = 200
+# Work budget: the rows that give the principal axes, and that are screened for ties.
+_FITTED_ROWS = 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Preprocessor:
-    """`columns` are centred and scaled, then turned onto `basis` if there are too many.
+    """Centres and scales the `columns`, then projects them on `basis` if there are too many.
 
-    `steps` describes every column with many ties, and `coarse` those whose ties are spread.
+    `ties` describes every column with many ties, and `coarse` those that are jittered.
     """
 
-    steps: dict[int, Ties]
+    ties: dict[int, Ties]
     coarse: dict[int, Ties]
     seed: int
     columns: Ints
@@ -34,23 +35,15 @@ class Preprocessor:
     def jitter(self, values: Floats, rows: Ints) -> Floats:
         return _jitter(values, rows, self.coarse, self.seed)
 
-    def jitter_all(self, values: Floats, rows: Ints) -> Floats:
-        """Even the steps too fine to show on a score: a small ball would see them."""
-        return _jitter(values, rows, self.steps, self.seed)
-
-    def transform(self, spread: Floats) -> Floats:
-        """The coordinates of rows whose ties are already spread."""
-        if self.columns.size < spread.shape[1]:
-            spread = spread.take(self.columns, axis=1)
-        points = spread - self.centre
+    def transform(self, values: Floats) -> Floats:
+        if self.columns.size < values.shape[1]:
+            values = values.take(self.columns, axis=1)
+        points = values - self.centre
         points /= self.scale
         return points if self.basis is None else points @ self.basis
 
-    def unprojected(self) -> "Preprocessor":
-        return replace(self, basis=None)
-
     def half_spaces(self, normals: Floats, limits: Floats, width: int) -> tuple[Floats, Floats]:
-        """The same half-spaces, for rows that are spread but not yet placed."""
+        """Return the same half-spaces in the table's own columns."""
         by_column = (normals if self.basis is None else normals @ self.basis.T) / self.scale
         wide = np.zeros((len(normals), width))
         wide[:, self.columns] = by_column
@@ -60,34 +53,33 @@ class Preprocessor:
 def fit_preprocessor(
     sample: Sample, members: list[Ints], seed: int
 ) -> tuple[Preprocessor, Floats, Floats]:
-    """The space, the sample's points in it, and the same with wild values tamed for fitting."""
+    """Return the preprocessor, the sample's points, and the same with outliers imputed."""
     values = sample.values
-    tied = columns_with_ties(values)
-    steps = {int(j): found for j in tied if (found := find_ties(values[:, j])) is not None}
-    useless = [j for j in tied if j not in steps and (values[:, j] == values[0, j]).all()]
-    useless += _redundant(values, list(steps))
-    steps = {j: found for j, found in steps.items() if j not in useless}
+    screened = np.sort(values[:: max(len(values) // _FITTED_ROWS, 1)].T)
+    tied = np.flatnonzero((screened[:, 1:] == screened[:, :-1]).any(axis=1)).tolist()
+    ties = {j: found for j in tied if (found := find_ties(values[:, j])) is not None}
+    useless = [j for j in tied if j not in ties and (values[:, j] == values[0, j]).all()]
+    useless += _redundant(values, list(ties))
+    ties = {j: found for j, found in ties.items() if j not in useless}
     columns = np.delete(np.arange(values.shape[1]), useless)
 
     imputed = _outliers_imputed(values, members)
     scale, largest = _scale(imputed, members), int(sample.sizes.max())
-    coarse = {j: found for j, found in steps.items() if found.could_show(scale[j], largest)}
-    spread = _jitter(values, sample.rows, coarse, seed)
+    coarse = {j: found for j, found in ties.items() if found.could_show(scale[j], largest)}
+    jittered = _jitter(values, sample.rows, coarse, seed)
     if coarse:
-        imputed = spread if imputed is values else np.where(imputed == values, spread, imputed)
+        imputed = jittered if imputed is values else np.where(imputed == values, jittered, imputed)
         scale = _scale(imputed, members)
     centre = np.median(imputed[:9], axis=0)
-    preprocessor = Preprocessor(steps, coarse, seed, columns, centre[columns], scale[columns])
+    fitted = Preprocessor(ties, coarse, seed, columns, centre[columns], scale[columns])
     if columns.size > MOST_DIMENSIONS:
-        preprocessor = replace(
-            preprocessor, basis=principal_axes(preprocessor.transform(imputed[:_AXIS_ROWS]))
-        )
-    points = preprocessor.transform(spread)
-    return preprocessor, points, points if imputed is spread else preprocessor.transform(imputed)
+        fitted = replace(fitted, basis=principal_axes(fitted.transform(imputed[:_FITTED_ROWS])))
+    points = fitted.transform(jittered)
+    return fitted, points, points if imputed is jittered else fitted.transform(imputed)
 
 
 def principal_axes(points: Floats, most: int = MOST_DIMENSIONS) -> Floats:
-    """Found without the labels, so that no label leaks into a held-out score."""
+    """Return the leading principal axes as columns. No label leaks into them."""
     centred = points - points.mean(axis=0)
     wide = centred.shape[1] > len(centred)
     if not centred.any():
@@ -97,35 +89,25 @@ def principal_axes(points: Floats, most: int = MOST_DIMENSIONS) -> Floats:
     return centred.T @ (axes[:, kept] / np.sqrt(variances[kept])) if wide else axes[:, kept]
 
 
-def winsorised(values: Floats) -> Floats:
-    """With far values pulled in, where they are too few to be a group."""
-    if len(values) < 4 * FEWEST_ROWS:
+def _jitter(values: Floats, rows: Ints, ties: dict[int, Ties], seed: int) -> Floats:
+    if not ties:
         return values
-    ranks = [FEWEST_ROWS - 1, len(values) - FEWEST_ROWS]
-    low, high = np.partition(values.T, ranks)[:, ranks].T
-    reach = np.where(high > low, (high - low) / 2, np.inf)
-    return np.clip(values, low - reach, high + reach)
+    jittered = values.copy()
+    for j, column in ties.items():
+        jittered[:, j] = column.jitter(values[:, j], rows, seed, j)
+    return frozen(jittered)
 
 
-def _jitter(values: Floats, rows: Ints, steps: dict[int, Ties], seed: int) -> Floats:
-    if not steps:
-        return values
-    spread = values.copy()
-    for j, column in steps.items():
-        spread[:, j] = column.jitter(values[:, j], rows, seed, j)
-    return frozen(spread)
-
-
-def _redundant(values: Floats, stepped: list[int]) -> list[int]:
-    """Stepped columns that earlier ones fix: spread apart, a copy would show the steps again."""
-    if not 1 < len(stepped) < min(len(values) / 2, MOST_DIMENSIONS):
+def _redundant(values: Floats, tied: list[int]) -> list[int]:
+    """Return the tied columns that earlier ones fix. Jittered, copies would make a lattice."""
+    if not 1 < len(tied) < min(len(values) / 2, MOST_DIMENSIONS):
         return []
-    block = values[:, stepped] - values[0, stepped]
+    block = values[:, tied] - values[0, tied]
     block /= np.abs(block).max(axis=0)
     block -= block.mean(axis=0)
     left = block.T @ block
     whole, redundant = left.diagonal().copy(), []
-    for i, j in enumerate(stepped):
+    for i, j in enumerate(tied):
         if left[i, i] < 1e-10 * whole[i]:
             redundant.append(j)
         else:
@@ -134,26 +116,27 @@ def _redundant(values: Floats, stepped: list[int]) -> list[int]:
 
 
 def _outliers_imputed(values: Floats, members: list[Ints]) -> Floats:
-    """With each value far outside its piece's range, such as a code 999, set to the median."""
+    """Replace each value far outside its piece's range, such as a code 999, by the median."""
     members = [rows for rows in members if rows.size >= 4]
     if not members:
         return values
-    glances = (np.sort(values[rows[:_GLANCE]].T) for rows in members)
-    quartiles = np.array([g[:, np.arange(1, 4) * g.shape[1] // 4 - [0, 0, 1]] for g in glances])
-    ranges = quartiles[:, :, 2] - quartiles[:, :, 0]
-    reaches = _OUTLIER_IQRS * np.maximum(ranges, np.median(ranges, axis=0))
-    reaches[reaches == 0] = np.inf  # in a column that is mostly one value, the rest is the signal
+    heads = (np.sort(values[rows[:_QUARTILE_ROWS]].T).T for rows in members)
+    quartiles = np.array([h[[len(h) // 4, len(h) // 2, 3 * len(h) // 4 - 1]] for h in heads])
+    middles, ranges = quartiles[:, 1], quartiles[:, 2] - quartiles[:, 0]
+    ranges = np.maximum(ranges, np.median(ranges, axis=0))
+    lows, highs = fences(middles, middles, _OUTLIER_IQRS, ranges)
     imputed = values
-    for rows, medians, reach in zip(members, quartiles[:, :, 1], reaches, strict=True):
-        outlying = np.abs(values[rows] - medians) > reach
+    for piece, rows in enumerate(members):
+        block = values[rows]
+        outlying = (block < lows[piece]) | (block > highs[piece])
         if outlying.any():
             imputed = values.copy() if imputed is values else imputed
-            imputed[rows] = np.where(outlying, medians, values[rows])
+            imputed[rows] = np.where(outlying, middles[piece], block)
     return imputed
 
 
 def _scale(imputed: Floats, members: list[Ints]) -> Floats:
-    """The standard deviation within pieces, or a sliver of the range where that is nothing."""
+    """Return the standard deviation within pieces, or a thousandth of the range if it is zero."""
     extent = np.ptp(imputed, axis=0)
     extent[extent == 0] = 1.0
     squares, count = np.zeros(extent.size), 0

@@ -1,6 +1,8 @@
 """The rows that directions are fitted on: all of a small table, a seeded part of a large one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,16 +12,28 @@ from senbiki.modality.ties import copied_rows
 from senbiki.tables.passes.chunks import Chunk, Chunked
 
 EVEN_ROWS = 20_000
-_MOST_CELLS = 10_000_000
+MOST_VALUES = 10_000_000
+
+
+class Rows(NamedTuple):
+    """Some rows: their values, numbers in the table, pieces, and uniform sampling keys."""
+
+    values: Floats
+    rows: Ints
+    pieces: Ints
+    keys: Floats
+
+    def take(self, at: Ints) -> "Rows":
+        return Rows(self.values[at], self.rows[at], self.pieces[at], self.keys[at])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
-    """Rows in order of `keys`, which are uniform; a piece's rows are those below its rate.
+    """Distinct rows in order of their keys. A piece's rows are those with keys below its rate.
 
     The first `even` rows are an even sample of the table, at `rate`; the rest top up small
-    pieces. `sizes` counts each piece's rows in the table, and `repeats` estimates how many times
-    a typical row occurs there.
+    pieces. `sizes` counts each piece's rows in the table, `copies` are the duplicates that were
+    set aside, and `repeats` estimates how many times a typical row occurs in the table.
     """
 
     values: Floats
@@ -30,35 +44,44 @@ class Sample:
     rate: float
     piece_rates: Floats
     sizes: Ints
-    copies: int
+    copies: Rows
     repeats: float
 
     def part(self, rows: Ints, pieces: Ints) -> "Sample":
-        """These ascending rows in new pieces, as if they were a whole table."""
-        sizes = np.r_[np.bincount(pieces), 0]
+        """Return these ascending rows in new pieces, as if they were a whole table."""
+        sizes, none = np.r_[np.bincount(pieces), 0], self.copies.take(rows[:0])
         own = self.values[rows], self.rows[rows], pieces, self.keys[rows]
-        return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, 0, 1.0)
+        return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, none, 1.0)
+
+    def medians(self, pieces: list[int]) -> Floats:
+        """Return each column's median in these pieces: exact if all their rates are 1."""
+        rate, parts = self.piece_rates[pieces].min(), (self, self.copies)
+        own = [part.values[np.isin(part.pieces, pieces) & (part.keys < rate)] for part in parts]
+        ascending = np.sort(np.concatenate(own).T).T
+        return ascending[(len(ascending) - 1) // 2] / 2 + ascending[len(ascending) // 2] / 2
+
+
+def draw_rows(source: Chunked, seed: int, rates: Callable[[Chunk], Floats]) -> Rows:
+    """Draw each row with the chance that `rates` gives it, in one pass."""
+
+    def pick(chunk: Chunk) -> Rows:
+        keys = uniform_by_row(chunk.rows, seed, Purpose.SAMPLING)
+        picked = np.flatnonzero(keys < rates(chunk))
+        return Rows(chunk.matrix(picked), chunk.rows[picked], chunk.labels[picked], keys[picked])
+
+    return Rows(*map(np.concatenate, zip(*source.map(pick), strict=True)))
 
 
 def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
     # Noise has the label −1, so it takes the last place in arrays indexed by piece.
     sizes = np.roll(source.label_counts(piece_count), -1)
-    most = max(_MOST_CELLS // source.width, 2000)
+    most = max(MOST_VALUES // source.width, 2000)
     rate = min(min(EVEN_ROWS, most) / len(source), 1.0)
     quota = min(max(500, 10 * source.width), max(most // piece_count, 50))
     piece_rates = np.clip(quota / np.maximum(sizes, 1), rate, 1.0)
-
-    def pick(chunk: Chunk) -> tuple[Floats, Ints, Ints, Floats]:
-        rows, labels = chunk.rows, chunk.labels
-        keys = uniform_by_row(rows, seed, Purpose.SAMPLING)
-        picked = np.flatnonzero(keys < piece_rates[labels])
-        return chunk.matrix(picked), rows[picked], labels[picked], keys[picked]
-
-    values, rows, pieces, keys = map(np.concatenate, zip(*source.map(pick), strict=True))
-    copies = copied_rows(values)
-    repeats = 1 + 2 * np.count_nonzero(keys[copies] < rate) / (rate * rate * len(source))
-    kept = np.delete(np.arange(rows.size), copies)
-    kept = kept[np.argsort(keys[kept])]
-    even = int(np.searchsorted(keys[kept], rate))
-    parts = values[kept], rows[kept], pieces[kept], keys[kept]
-    return Sample(*parts, even, rate, piece_rates, sizes, copies.size, repeats)
+    drawn = draw_rows(source, seed, lambda chunk: piece_rates[chunk.labels])
+    copied, order = copied_rows(drawn.values), np.argsort(drawn.keys)
+    kept, copies = drawn.take(order[~np.isin(order, copied)]), drawn.take(copied)
+    repeats = 1 + 2 * np.count_nonzero(copies.keys < rate) / (rate * rate * len(source))
+    even = int(np.searchsorted(kept.keys, rate))
+    return Sample(*kept, even, rate, piece_rates, sizes, copies, repeats)
