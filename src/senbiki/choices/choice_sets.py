@@ -20,16 +20,19 @@ _THREADED_ENTRIES = 500_000
 _BLOCK_VALUES = 2**18
 
 
-class ChoiceSets(NamedTuple):
-    """Case c offers the features' `rows[ends[c]:ends[c + 1]]`, of which the first was chosen.
-
-    The features are `width` wide, and their row r has the `values` in `columns` from `starts[r]`
-    to `starts[r + 1]`. Only the listed `cases` take part.
-    """
-
+class Sparse(NamedTuple):
     values: NDArray[Any]
     columns: NDArray[Any]
     starts: NDArray[Any]
+
+
+class ChoiceSets(NamedTuple):
+    """Case c offers the feature `rows[ends[c]:ends[c + 1]]`, of which the first was chosen.
+
+    Only the listed `cases` take part.
+    """
+
+    features: Sparse
     width: int
     rows: Ints
     ends: Ints
@@ -92,7 +95,7 @@ class ChoiceSets(NamedTuple):
 
     def _sum(self, func: Callable[["ChoiceSets"], Any]) -> Any:
         """Add up `func` of parts that depend on the data alone, so that any machine agrees."""
-        entries = self.values.size
+        entries = self.features.values.size
         count = 1 if entries < _THREADED_ENTRIES else 2 if entries < 200 * self.width else 4
         parts = np.array_split(self.cases, min(count, self.cases.size))
         return reduce(added, in_threads(func, list(map(self.among, parts))))
@@ -106,25 +109,25 @@ def softmax(scores: Floats, ends: Ints) -> Floats:
 
 
 @summing_kernel
-def _row_score(sets: ChoiceSets, i: int, weights: Floats) -> float:
-    total, row = 0.0, sets.rows[i]
-    for k in range(np.uint64(sets.starts[row]), np.uint64(sets.starts[row + 1])):
-        total += sets.values[k] * weights[np.uint32(sets.columns[k])]
+def _row_score(features: Sparse, row: int, weights: Floats) -> float:
+    total = 0.0
+    for k in range(np.uint64(features.starts[row]), np.uint64(features.starts[row + 1])):
+        total += features.values[k] * weights[np.uint32(features.columns[k])]
     return total
 
 
 @kernel
-def _add_row(sets: ChoiceSets, i: int, factor: float, out: Floats) -> None:
-    row = sets.rows[i]
-    for k in range(np.uint64(sets.starts[row]), np.uint64(sets.starts[row + 1])):
-        out[np.uint32(sets.columns[k])] += factor * sets.values[k]
+def _add_row(features: Sparse, row: int, factor: float, out: Floats) -> None:
+    for k in range(np.uint64(features.starts[row]), np.uint64(features.starts[row + 1])):
+        out[np.uint32(features.columns[k])] += factor * features.values[k]
 
 
 @kernel
 def _score(sets: ChoiceSets, weights: Floats, out: Floats) -> tuple[()]:
-    for c in sets.cases:
-        for i in range(sets.ends[c], sets.ends[c + 1]):
-            out[i] = _row_score(sets, i, weights)
+    features, _, rows, ends, cases = sets
+    for c in cases:
+        for i in range(ends[c], ends[c + 1]):
+            out[i] = _row_score(features, rows[i], weights)
     return ()
 
 
@@ -147,11 +150,12 @@ def _softmax(scores: Floats, first: int, end: int) -> float:
 @kernel
 def _loss(sets: ChoiceSets, weights: Floats, bonanza: bool, scores: Floats, out: Floats) -> float:
     """Add the gradient to `out`, and return the summed loss. `scores` is scratch."""
+    features, _, rows, ends, cases = sets
     total = 0.0
-    for c in sets.cases:
-        first, end, derivatives = sets.ends[c], sets.ends[c + 1], 0.0
+    for c in cases:
+        first, end, derivatives = ends[c], ends[c + 1], 0.0
         for i in range(first, end):
-            scores[i] = _row_score(sets, i, weights)
+            scores[i] = _row_score(features, rows[i], weights)
         if not bonanza:
             total += _softmax(scores, first, end)
         for i in range(first + 1, end):
@@ -159,16 +163,16 @@ def _loss(sets: ChoiceSets, weights: Floats, bonanza: bool, scores: Floats, out:
             if bonanza:
                 sigmoid = 1 / (1 + np.exp(scores[first] - scores[i]))
                 total, derivative = total + sigmoid, sigmoid * (1 - sigmoid)
-            _add_row(sets, i, derivative, out)
+            _add_row(features, rows[i], derivative, out)
             derivatives += derivative
-        _add_row(sets, first, -derivatives, out)
+        _add_row(features, rows[first], -derivatives, out)
     return total
 
 
 @kernel
 def _differences(sets: ChoiceSets, sums: Floats) -> Floats:
     """Add to the first four columns of `sums`; the fifth holds one difference at a time."""
-    values, columns, starts, _, rows, ends, cases = sets
+    (values, columns, starts), _, rows, ends, cases = sets
     for c in cases:
         chosen, share = rows[ends[c]], 1 / (ends[c + 1] - ends[c])
         for i in range(ends[c] + 1, ends[c + 1]):
@@ -189,16 +193,17 @@ def _differences(sets: ChoiceSets, sums: Floats) -> Floats:
 @kernel
 def _centre(sets: ChoiceSets, scores: Floats, clusters: Ints, out: Floats, sums: Floats) -> None:
     """Fill the zeroed `out` with √p × (row − expected row); add each gradient to its cluster's."""
+    features, _, rows, ends, cases = sets
     mean, place = out[-1], 0  # the last row is scratch
-    for n, c in enumerate(sets.cases):
-        first, end = sets.ends[c], sets.ends[c + 1]
+    for n, c in enumerate(cases):
+        first, end = ends[c], ends[c + 1]
         _softmax(scores, first, end)
         mean.fill(0.0)
         for i in range(first, end):
-            _add_row(sets, i, scores[i], mean)
+            _add_row(features, rows[i], scores[i], mean)
         for i in range(first, end):
             row, factor = out[place], np.sqrt(scores[i])
-            _add_row(sets, i, 1.0, row)
+            _add_row(features, rows[i], 1.0, row)
             if i == first:
                 for j in range(mean.size):
                     sums[clusters[n], j] += mean[j] - row[j]

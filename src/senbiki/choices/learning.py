@@ -115,7 +115,7 @@ class Learner:
             loss, gradient = sets.loss(scaled * units, self.bonanza)
             return loss + ridge / 2 * float(scaled @ scaled), gradient * units + ridge * scaled
 
-        small = sets.values.size < _FEW_ENTRIES
+        small = sets.features.values.size < _FEW_ENTRIES
         tolerance = (1e-8 if small else 3e-5) if loose else 1e-14 if small else 1e-8
         diagonal = self.diagonal + ridge + 1e-3 / sets.cases.size
         steps = _STEPS if strength else _UNPENALISED_STEPS

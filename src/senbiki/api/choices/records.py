@@ -8,7 +8,7 @@ import numpy as np
 
 from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
 from senbiki.choices.cases import Cases, key_codes, sort_cases
-from senbiki.choices.choice_sets import ChoiceSets
+from senbiki.choices.choice_sets import ChoiceSets, Sparse
 from senbiki.core.arrays import Bools, Floats
 from senbiki.core.errors import DataError
 from senbiki.core.results.base import Inputs
@@ -175,13 +175,13 @@ def _choice_sets(matrix: Any, cases: Cases) -> tuple[ChoiceSets, Floats | None]:
         )
     if not isinstance(matrix, np.ndarray):
         values = matrix.data if matrix.data.dtype.kind != "b" else matrix.data.view(np.uint8)
-        features = values, matrix.indices, matrix.indptr
-        return ChoiceSets(*features, width, cases.rows, cases.ends, informative), None
+        features = Sparse(values, matrix.indices, matrix.indptr)
+        return ChoiceSets(features, width, cases.rows, cases.ends, informative), None
     # Differences lose nothing to a large value that all of a case's candidates share.
     values = np.ascontiguousarray(matrix[cases.rows])
     bases = values[cases.ends[:-1]]
     values -= np.repeat(bases, sizes, axis=0)
     rows = np.arange(len(values) + 1)
     columns = np.tile(np.arange(width, dtype=np.int32), len(values))
-    features = values.ravel(), columns, rows * width
-    return ChoiceSets(*features, width, rows[:-1], cases.ends, informative), bases
+    features = Sparse(values.ravel(), columns, rows * width)
+    return ChoiceSets(features, width, rows[:-1], cases.ends, informative), bases
