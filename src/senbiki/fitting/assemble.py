@@ -1,12 +1,15 @@
 """From a problem and its rows to a `Fit`: solve, estimate the errors, and gather the figures."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
 from senbiki.core.arrays import Floats
 from senbiki.fitting.inference.covariance import residual_scale
 from senbiki.fitting.inference.fitted import FittedModel
+from senbiki.fitting.inference.influence import FarRows, decisive_rows
 from senbiki.fitting.inference.profile import Profile
 from senbiki.fitting.observations import Observations
 from senbiki.fitting.problem import Problem, Solution
@@ -53,8 +56,20 @@ def assemble(
         _fitted=fitted,
         _residuals=rows.data.source.by_input_row(solution.residuals),
         _profile=Profile(fitted, solution.rows, norm) if profiled and solution.rows else None,
+        _far_rows=_far_rows(problem, rows, r),
         _indicators=rows.indicators,
     )
+
+
+def _far_rows(
+    problem: Problem, rows: Observations, r: float
+) -> Callable[[], FarRows | None] | FarRows | None:
+    """For a plain line. The search can wait until it is read if the fit keeps all its rows."""
+    plain = problem.is_least_squares and not (problem.penalty or problem.noise.column)
+    if not plain or any(problem.beyond_a_line().values()):
+        return None
+    search = partial(decisive_rows, rows.points, r)
+    return search if (source := rows.beyond_points) is None else search(source)
 
 
 def _weights_of_points(problem: Problem, rows: Observations, solution: Solution) -> Floats | None:

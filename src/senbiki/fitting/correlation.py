@@ -8,6 +8,7 @@ from senbiki.core.phrases import coefficient, counted, p_phrase, probability
 from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact
 from senbiki.core.tails import critical_value, two_sided
+from senbiki.fitting.inference.influence import FarRows, decisive_rows
 from senbiki.fitting.models.design import Design
 from senbiki.fitting.noise import EstimatedNoise
 from senbiki.fitting.observations import Observations, Points
@@ -43,6 +44,7 @@ class Correlation(Result):
     _unexplained: float
     level: float
     _points: Points
+    _far_rows: FarRows | None
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -61,13 +63,20 @@ class Correlation(Result):
     @property
     def headline(self) -> str:
         x, y = self.columns
-        return f"{x} and {y} correlate with r = {coefficient(self.r)} ({p_phrase(self.pvalue)})."
+        r = f"r = {coefficient(self.r)} ({p_phrase(self.pvalue)})"
+        if (far := self._far_rows) is None:
+            return f"{x} and {y} correlate with {r}."
+        rest = f"r = {coefficient(far.r)}" if far.r == far.r else "one column does not vary"
+        return f"For {x} and {y}, {r} is made by {far}. In the other rows, {rest}."
 
     def _findings(self) -> list[Fact]:
+        far = self._far_rows
         ends = " to ".join(map(coefficient, self.interval))
         return [
             Fact("r", self.r, "r", coefficient(self.r)),
             Fact("interval", self.interval, f"{100 * self.level:g}% interval", ends),
+            Fact("far_rows", far.rows if far else ()),
+            Fact("r_without_far_rows", far and far.r),
             Fact("level", self.level),
             Fact("pvalue", self.pvalue, "p-value", probability(self.pvalue)),
         ]
@@ -91,5 +100,10 @@ def correlate_pairs(rows: Observations, level: float) -> Correlation:
         line = solve_line(Design(data.axes[:1]), pairs, moments)
         r, unexplained = line.r or r, (line.residual_norm / line.total_norm) ** 2
     return Correlation(
-        inputs=data.inputs, r=r, _unexplained=unexplained, level=level, _points=rows.points
+        inputs=data.inputs,
+        r=r,
+        _unexplained=unexplained,
+        level=level,
+        _points=rows.points,
+        _far_rows=decisive_rows(rows.points, r, rows.beyond_points),
     )

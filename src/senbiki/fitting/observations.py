@@ -9,7 +9,7 @@ from senbiki.core.arrays import Floats, Ints, frozen, length
 from senbiki.core.results.base import Inputs
 from senbiki.tables.indicators import Indicator
 from senbiki.tables.parse.columns import Axis
-from senbiki.tables.passes.chunks import Source
+from senbiki.tables.passes.chunks import Chunked, Source
 from senbiki.tables.validate import Data
 
 
@@ -92,6 +92,11 @@ class Observations:
     def points(self) -> Points:
         values, rows = self.data.source.preview()
         return Points(self.data.axes, self.width, frozen(values.T), rows)
+
+    @property
+    def beyond_points(self) -> Chunked | None:
+        """All the rows, if the `points` are only a sample of them."""
+        return self.data.source if self.points.rows.size < len(self) else None
 
     def among(self, rows: Ints) -> "Observations":
         """Return some of the usable rows as a table of their own."""

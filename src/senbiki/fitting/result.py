@@ -1,7 +1,7 @@
 """The result of a fit."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,7 @@ from senbiki.core.tails import chi2_tail, two_sided
 from senbiki.fitting.inference.calibration import inverse_prediction
 from senbiki.fitting.inference.diagnostics import check_chi2, check_estimates, check_residuals
 from senbiki.fitting.inference.fitted import FittedModel
+from senbiki.fitting.inference.influence import FarRows
 from senbiki.fitting.inference.profile import Profile
 from senbiki.fitting.losses import Loss
 from senbiki.tables.indicators import Indicator
@@ -74,6 +75,7 @@ class Fit(Result):
     _residuals: PerRow
     _profile: Profile | None
     _indicators: Mapping[str, Indicator]
+    _far_rows: Callable[[], FarRows | None] | FarRows | None
     _estimates: tuple[Estimate, ...] = ()
 
     @property
@@ -229,7 +231,12 @@ class Fit(Result):
         if points.width == 1 and text == f"slope*{x.name} + intercept":
             sign = "−" if self.params["intercept"] < 0 else "+"
             intercept = shown["intercept"].removeprefix("-")
-            return f"{y.title} = ({shown['slope']}) × {x.title} {sign} ({intercept})"
+            line = f"{y.title} = ({shown['slope']}) × {x.title} {sign} ({intercept})"
+            if (far := self._far_rows() if callable(self._far_rows) else self._far_rows) is None:
+                return line
+            rest = f"the slope is {number(far.slope, 3)}"
+            rest = f"{x.name} does not vary" if math.isnan(far.slope) else rest
+            return f"{line}. This line is made by {far}. In the other rows, {rest}."
         values = listed([f"{name} = {value}" for name, value in shown.items()], 5)
         return f"{y.title} = {text}, with {values}"
 
