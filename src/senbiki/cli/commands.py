@@ -68,6 +68,8 @@ def on_a_file(verb: Verb) -> Callable[..., None]:
         decimal: opt.Decimal = None,
         dates: opt.Dates = None,
         encoding: opt.Encoding = None,
+        multiline: opt.Multiline = None,
+        summaries: opt.Summaries = None,
         scheduler: opt.Scheduler = None,
         **flags: Any,
     ) -> None:
@@ -81,6 +83,8 @@ def on_a_file(verb: Verb) -> Callable[..., None]:
                 decimal=decimal,
                 dates=dates,
                 encoding=encoding,
+                multiline=multiline,
+                summaries=summaries,
                 scheduler=scheduler,
             )
             outputs.emit(verb(table, **flags), table)

@@ -58,6 +58,13 @@ Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbo
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the first row holds names.")
 ]
+Multiline = Annotated[
+    bool | None, Option("--multiline/--no-multiline", help="Whether quoted cells may span lines.")
+]
+Summaries = Annotated[
+    bool | None,
+    Option("--summaries/--no-summaries", help="Whether rows may be totals or means, to leave out."),
+]
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="The decimal mark, where 1,234 reads two ways.")
 ]

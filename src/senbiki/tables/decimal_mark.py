@@ -33,5 +33,7 @@ def infer_mark(columns: Iterable[object]) -> str | None:
         return None
     text = pl.concat(heads)
     if not text.str.contains(",", literal=True).any():
-        return "." if text.str.contains(".", literal=True).any() else None
+        pointed = text.filter(text.str.contains(".", literal=True)).head(100 * SAMPLE_ROWS)
+        only_point = pointed.str.contains(NUMERAL["."]) & ~pointed.str.contains(NUMERAL[","])
+        return "." if only_point.any() else None
     return sole_mark(read_with_mark(text, "."), read_with_mark(text, ","))

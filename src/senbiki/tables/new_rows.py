@@ -11,7 +11,7 @@ from senbiki.core.phrases import counted, quoted
 from senbiki.tables.indicators import Indicator
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.parse.cells import as_cells, is_frame
-from senbiki.tables.parse.columns import Axis, parsed
+from senbiki.tables.parse.columns import Axis
 from senbiki.tables.table import Table
 
 
@@ -35,7 +35,7 @@ def transform_rows(
     columns = [
         readers[axis.name](table)
         if axis.name in readers
-        else axis.transform(parsed(table, table.find(axis.name)))
+        else axis.read(table, table.find(axis.name))
         for axis in axes
     ]
     return np.array(columns), () if single else (len(table),)

@@ -16,7 +16,15 @@ from senbiki.core.arrays import Floats, Ints, power_of_two
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.core.results.base import Inputs
-from senbiki.tables.parse.columns import Axis, as_column, axis_for, extreme_values, parsed
+from senbiki.tables.parse.columns import (
+    Axis,
+    as_column,
+    axis_for,
+    extreme_values,
+    is_clock,
+    parsed,
+    unit_in,
+)
 from senbiki.tables.parse.labels import (
     MISSING,
     Codebook,
@@ -78,7 +86,9 @@ def validate(
     """
     if not isinstance(by, Labels):
         width = len(names) + (by is not None)
-        if isinstance(table, PartitionedTable) and not table.partitions.fits_in_memory(width):
+        long = isinstance(table, PartitionedTable) and not table.partitions.fits_in_memory(width)
+        if long and not any(is_clock(table.columns[name]) for name in names):
+            assert isinstance(table, PartitionedTable)
             return _streamed(table, names, by, left_out)
         table = loaded(table, names, by)
         by = None if by is None else as_labels(table.columns[by], by)
@@ -94,6 +104,7 @@ def validate(
         squares = [*np.max(parts, axis=0), *squares]
     every = values if matrix is None else [*matrix.T, *values]
     tally, usable = _check(table, names, every, list(map(math.sqrt, squares)), by)
+    tally = replace(tally, notes=sum((column.notes for column in columns), tally.notes))
     inputs = tally.inputs(table, axes, left_out)
     labels = by if by is None or usable is None else by.among(usable)
     stored, appended = (values, []) if matrix is None else (matrix, values)
@@ -144,8 +155,7 @@ class _Tally:
                 f"Every row has a missing value in {quoted(missing)}. "
                 "Leave out the columns that are mostly empty."
             )
-        times = [f"Time is counted as {axis.title}." for axis in axes if axis.unit]
-        notes = tuple(dict.fromkeys((*table.notes, *self.notes, *times)))
+        notes = tuple(dict.fromkeys(sum((axis.notes for axis in axes), table.notes + self.notes)))
         names, dropped = tuple(axis.name for axis in axes), tuple(self.dropped.tolist())
         unlisted = self.rows - self.complete - len(dropped)
         return Inputs(names, self.complete, dropped, missing, left_out or {}, notes, unlisted)
@@ -208,8 +218,11 @@ class _Summary:
         return _Summary(extents, extremes, labels, first, self.previewed + other.previewed)
 
 
-def _scan(names: Sequence[str], by: str | None, sample: Ints, block: Table) -> tuple[Any, ...]:
+def _scan(axes: Sequence[Axis], by: str | None, sample: Ints, block: Table) -> tuple[Any, ...]:
     """Return one block's tally and summary. Its dates have no axis yet, and count as 1."""
+    names = [axis.name for axis in axes]
+    for axis in axes:
+        axis.require_unit(block.columns[axis.name])
     cells = [parsed(block, name) for name in names]
     columns = [
         np.where(np.isnat(c), np.nan, 1) if c.dtype.kind in "Mm" else Axis(name).transform(c)
@@ -238,9 +251,10 @@ def _scan(names: Sequence[str], by: str | None, sample: Ints, block: Table) -> t
 def _streamed(table: PartitionedTable, names: Sequence[str], by: str | None, left_out: Any) -> Data:
     partitions = table.partitions
     sample = preview_rows(sum(partitions.lengths), len(names))
+    written = [Axis(name, unit=unit_in(table.columns[name])) for name in names]
 
     def task(_: int, blocks: Iterator[Table]) -> list[tuple[Any, ...]]:
-        return merged((_scan(names, by, sample, block) for block in blocks), added)
+        return merged((_scan(written, by, sample, block) for block in blocks), added)
 
     total: Any = None
     counted = [(0, 0)]
@@ -251,6 +265,7 @@ def _streamed(table: PartitionedTable, names: Sequence[str], by: str | None, lef
         counted.append((tally.rows, tally.complete) if total else (0, 0))
     before = np.array(counted)
     axes = tuple(axis_for(summary.extremes.get(j, np.empty(0)), n) for j, n in enumerate(names))
+    axes = tuple(replace(a, unit=a.unit or own.unit) for a, own in zip(axes, written, strict=True))
     inputs = tally.inputs(table, axes, left_out)
 
     labels, codebook, counts = None, None, None

@@ -95,11 +95,16 @@ def test_one_column_of_decimal_commas(saved):
         ("Größe", "cp1252"),
         ("température", "cp1252"),
         ("電圧", "cp932"),
+        ("Москва", "cp1251"),
+        ("hőmérséklet", "cp1250"),
+        ("电压测量值", "gbk"),
+        ("온도", "cp949"),
     ],
 )
 def test_encodings(saved, name, encoding):
     digits = "".join(f"{i},{i * 1.37:.2f}\n" for i in range(300))
-    assert sb.fit(saved(f"t,{name}\n{digits}", encoding=encoding)).columns == ("t", name)
+    fit = sb.fit(saved(f"t,{name}\n{digits}", encoding=encoding))
+    assert fit.columns == ("t", name) and ("taken to be in" in repr(fit)) == (encoding != "utf-8")
     assert_the_line(
         sb.fit("time", name, data=saved(CLEAN.replace("volts", name), encoding=encoding))
     )
@@ -140,7 +145,7 @@ def test_what_reads_two_ways_is_not_guessed(saved):
         ("kind,volts\na,oops\na,1\nb,2\nb,3\n", "1 column of numbers"),
         (CLEAN.replace("4.5", "4,5"), "Line 4 .* more fields"),
         (CLEAN.replace(",", " ").replace("2 4.5", "  4.5"), "Line 4 .* fewer fields"),
-        (CLEAN.replace("1,2", '1,"2'), "quote"),
+        (CLEAN.replace("1,2", '1,"2'), "holds the text '\"2' .*line 3"),
         ("a,b,c\n1,2,3\n2,3,5\n", "-x and -y"),
     ],
 )

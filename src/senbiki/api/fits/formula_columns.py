@@ -11,7 +11,7 @@ from senbiki.core.formula.parser import parse
 from senbiki.core.formula.tape import play, record
 from senbiki.core.phrases import quoted
 from senbiki.tables.added_columns import with_columns
-from senbiki.tables.parse.columns import parsed
+from senbiki.tables.parse.columns import is_clock, parsed, unit_in
 from senbiki.tables.passes.loading import axis_of
 from senbiki.tables.table import Cells, Table, folded
 
@@ -66,7 +66,8 @@ def as_floats(table: Table, names: list[str]) -> Table:
     """Convert integers to floats, so that huge ones are not counted from an offset."""
 
     def floats(block: Table) -> list[Cells]:
-        columns = (parsed(block, name) for name in names)
+        columns = (parsed(block, name) for name in plain)
         return [c.astype(float) if c.dtype.kind in "iu" else c for c in columns]
 
-    return with_columns(table, names, names, floats)
+    plain = [n for n in names if not (unit_in(table.columns[n]) or is_clock(table.columns[n]))]
+    return with_columns(table, plain, plain, floats)

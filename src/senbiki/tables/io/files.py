@@ -16,6 +16,7 @@ from senbiki.core.errors import DataError, NoRows, require_choice
 from senbiki.tables.io.dataset import Fragment, open_dataset, reading
 from senbiki.tables.io.frames import from_memory
 from senbiki.tables.io.h5ad import read_h5ad
+from senbiki.tables.io.text.options import ReadOptions
 from senbiki.tables.parse.dates import DATE_ORDERS
 from senbiki.tables.passes.loading import loaded
 from senbiki.tables.table import Table
@@ -37,6 +38,8 @@ def read(
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
+    multiline: bool | None = None,
+    summaries: bool | None = None,
     scheduler: Any = None,
 ) -> Table:
     r"""Open a table with options. Every verb also takes a plain path, and reads it without them.
@@ -55,6 +58,10 @@ def read(
         The order of day, month and year in dates such as 01/02/03.
     encoding : str, optional
         The codec of a text file. By default, it is guessed.
+    multiline : bool, optional
+        Whether a quote that closes on a later line makes one cell. By default, the lines decide.
+    summaries : bool, optional
+        With False, rows that look like totals or means of those above are kept as data.
     scheduler : Dask client, cluster or address, optional
         Its workers then read the CSV or Parquet files.
 
@@ -75,7 +82,10 @@ def read(
     dates = None if dates is None else require_choice("order of dates", dates, DATE_ORDERS)
     if not isinstance(header, bool | np.bool_ | None):
         raise DataError(f"header is {header!r}. Give True or False: its row is found for you.")
-    reader = _Reader(sheet, None if header is None else bool(header), decimal, encoding)
+    header, multiline, summaries = (
+        v if v is None else bool(v) for v in (header, multiline, summaries)
+    )
+    reader = _Reader(ReadOptions(sheet, header, decimal, encoding, multiline, summaries))
     options: dict[str, Any] = {"decimal": decimal, "dates": dates}
     file, piped = Path(path).expanduser(), str(path) == "-"
     if scheduler is not None and (piped or file.suffix.lower() in _ONLY_WHOLE):
@@ -118,15 +128,13 @@ def _files_in(folder: Path) -> list[Path]:
 
 @dataclass(frozen=True, slots=True)
 class _Reader:
-    sheet: str | None
-    header: bool | None
-    decimal: str | None
-    encoding: str | None
+    options: ReadOptions
 
     def require_options_apply(self, suffixes: set[str]) -> None:
         text, book = suffixes - {*_ONLY_WHOLE, *_PARQUET}, suffixes & {*_WORKBOOKS}
-        for name, applies in {"sheet": book, "header": text | book, "encoding": text}.items():
-            if getattr(self, name) is not None and not applies:
+        files = {"sheet": book, "encoding": text, "multiline": text}
+        for name, applies in (files | dict.fromkeys(["header", "summaries"], text | book)).items():
+            if getattr(self.options, name) is not None and not applies:
                 raise DataError(f"This kind of file has no {name} to choose. Leave the option out.")
 
     def whole(self, file: Path) -> Table:
@@ -145,12 +153,12 @@ class _Reader:
         if suffix in _WORKBOOKS:
             from senbiki.tables.io.workbook import read_workbook
 
-            return read_workbook(raw, source, self.header, self.sheet)
+            return read_workbook(raw, source, self.options)
         if suffix == ".npy":
             return replace(_read_npy(raw, source), source=source)
         from senbiki.tables.io.text.dialect import read_text
 
-        return read_text(raw, source, self.header, self.encoding)
+        return read_text(raw, source, self.options)
 
     def fragments(self, file: Path) -> list[Fragment]:
         suffix, size = file.suffix.lower(), file.stat().st_size
@@ -161,7 +169,7 @@ class _Reader:
         from senbiki.tables.io.text.segments import SEGMENT_BYTES, text_fragments
 
         splittable = suffix != ".gz" and size > SEGMENT_BYTES
-        if splittable and (found := text_fragments(file, self.header, self.decimal, self.encoding)):
+        if splittable and (found := text_fragments(file, self.options)):
             return found
         try:
             table = self.whole(file)

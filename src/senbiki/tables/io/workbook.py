@@ -8,18 +8,23 @@ from pathlib import Path
 from typing import Any
 
 import fastexcel
+import numpy as np
 import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
-from senbiki.tables.io.text.layout import HEAD_ROWS, find_layout, tabulate
+from senbiki.tables.io.text.body import tabulate
+from senbiki.tables.io.text.layout import HEAD_ROWS, find_layout
+from senbiki.tables.io.text.options import ReadOptions
+from senbiki.tables.io.text.summaries import without_summaries
 from senbiki.tables.table import Table, folded
 
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
 _SHEET_DIGITS = 15
 
 
-def read_workbook(raw: bytes, source: str, header: bool | None, sheet: str | None) -> Table:
+def read_workbook(raw: bytes, source: str, options: ReadOptions) -> Table:
+    sheet = options.sheet
     wanted = folded(str(sheet))
     try:
         book = fastexcel.read_excel(raw)
@@ -40,10 +45,11 @@ def read_workbook(raw: bytes, source: str, header: bool | None, sheet: str | Non
     if grid.is_empty():
         raise DataError(f"Sheet {name!r} of {source} is empty. Check that it was saved whole.")
     rows = [[(cell or "").strip() for cell in row] for row in grid.head(HEAD_ROWS).rows()]
-    layout = find_layout(rows, header)
+    layout = find_layout(rows, options.header, range(1, len(rows) + 1))
     if len(book.sheet_names) > 1:
         layout = replace(layout, notes=(f"Read the sheet {name!r}.", *layout.notes))
-    return tabulate(grid[layout.start :], layout, source)
+    table = tabulate(grid[layout.start :], np.arange(layout.start, len(grid)) + 1, layout, source)
+    return table if options.summaries is False else without_summaries(table, layout.numeric)
 
 
 def _holds_numbers(grid: pl.DataFrame) -> bool:
@@ -55,13 +61,25 @@ def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     """Return every cell of a sheet as text."""
     text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
     exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
-    columns = []
+    columns: list[pl.Series] = []
     for words, numbers in zip(text, exact, strict=True):
         # As text, fastexcel keeps nine decimals, which turns 1e-12 into 0.
         rounded = (words.cast(pl.Float64, strict=False) != numbers).fill_null(False)
         words = numbers.cast(pl.String).zip_with(rounded, words)
-        columns.append(words.str.replace(r"^1899-12-31 | 00:00:00$", ""))
+        # A time of day, or a duration, comes as a date counted from the last day of 1899.
+        years = words.str.extract("^([0-9]{4})-[0-9-]{5} [0-9:.]+$").cast(pl.Int32)
+        if (years <= 1900).any() and (years < 1910).all():
+            words = _durations(book, sheet, len(columns)).zip_with(years.is_not_null(), words)
+        columns.append(words.str.replace(" 00:00:00$", "").alias(str(len(columns))))
     return pl.DataFrame(columns)
+
+
+def _durations(book: fastexcel.ExcelReader, sheet: str, column: int) -> pl.Series:
+    """Return a column's times as hours:minutes:seconds."""
+    cells = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="duration").to_polars()
+    spans = cells.to_series(column).dt.total_milliseconds()
+    rest = (spans % 3_600_000 * 1_000_000).cast(pl.Time).dt.to_string(":%M:%S%.f")
+    return (spans // 3_600_000).cast(pl.String).str.zfill(2) + rest
 
 
 def write_sheet(names: list[str], frames: Iterator[pl.DataFrame], path: Path) -> None:

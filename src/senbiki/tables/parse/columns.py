@@ -1,6 +1,7 @@
 """Converting one column to float64, without losing the digits of large integers or dates."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
+from senbiki.tables.parse.midnight import through_midnight
+from senbiki.tables.spellings import CLOCK, PLURAL
 from senbiki.tables.table import Cells, Table
 
 _TIME_UNITS = {
@@ -20,19 +23,42 @@ _TIME_UNITS = {
 
 @dataclass(frozen=True, slots=True)
 class Axis:
-    """How a column's floats are counted: from `offset`, or in `unit`s of time from `start`."""
+    """How a column's floats are counted: in a `unit`, from an `offset` or a date at the `start`.
+
+    If its clock times run through one midnight, those before `evening` are of the next day.
+    """
 
     name: str
     offset: int = 0
     unit: str | None = None
     start: np.datetime64 | None = None
+    evening: np.timedelta64 | None = None
 
     @property
     def title(self) -> str:
-        if self.unit is None:
-            return self.name
+        if self.unit not in _TIME_UNITS:
+            return f"{self.name} ({self.unit})" if self.unit else self.name
         since = "" if self.start is None else np.datetime_as_string(self.start, unit="auto")
         return f"{self.name} ({self.unit}s{since and ' since ' + since})"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        if self.unit not in _TIME_UNITS:
+            return (f"{self.name!r} is in {self.unit}.",) if self.unit else ()
+        return (f"Time is counted as {self.title}.",)
+
+    def require_unit(self, cells: Cells) -> None:
+        unit, own = unit_in(cells), self.unit
+        if unit and own and re.sub(PLURAL, "\\1", unit) != re.sub(PLURAL, "\\1", own):
+            raise DataError(f"{self.name!r} is in both {own} and {unit}. Convert it to one unit.")
+
+    def read(self, table: Table, name: str) -> Floats:
+        """Return a column of other rows on this axis."""
+        self.require_unit(table.columns[name])
+        values = parsed(table, name)
+        if self.evening is not None and values.dtype.kind == "m":
+            values = values + (values < self.evening) * _TIME_UNITS["day"]
+        return self.transform(values)
 
     def transform(self, values: NDArray[Any]) -> Floats:
         """Return the values as floats on this axis, with NaN for those that are missing."""
@@ -40,7 +66,9 @@ class Axis:
             floats = self.transform(np.ma.getdata(values))
             return np.where(np.ma.getmaskarray(values), np.nan, floats)
         if values.dtype.kind in "Mm":
-            if self.unit is None or (values.dtype.kind == "M") != (self.start is not None):
+            if self.unit not in _TIME_UNITS or (values.dtype.kind == "M") != (
+                self.start is not None
+            ):
                 raise DataError(f"These dates or times are unlike {self.name!r}. Give its kind.")
             elapsed = values if self.start is None else values - self.start
             return _exact_times(elapsed) / _TIME_UNITS[self.unit]
@@ -57,6 +85,7 @@ class Axis:
 class Column:
     axis: Axis
     values: Floats
+    notes: tuple[str, ...] = ()
 
 
 def kind_of(cells: Cells) -> str:
@@ -71,8 +100,28 @@ def kind_of(cells: Cells) -> str:
     return "empty" if blank and not np.isfinite(np.ma.compressed(cells)).any() else "number"
 
 
+def unit_in(cells: Cells) -> str | None:
+    """Return the unit that is written beside a column's numbers, if any."""
+    if isinstance(cells, np.ndarray):
+        return None
+    from senbiki.tables.parse.numerals import unit_of
+
+    return unit_of(cells)
+
+
+def is_clock(cells: Cells) -> bool:
+    """Say whether a column is text with times of day, whose meaning depends on the whole column."""
+    return not isinstance(cells, np.ndarray) and cells.drop_nulls()[:9].str.contains(CLOCK).any()
+
+
 def parsed(table: Table, name: str) -> NDArray[Any]:
     """Return a column as an array of numbers or dates."""
+    values = _as_written(table, name)
+    as_text = not isinstance(table.columns[name], np.ndarray)
+    return through_midnight(values) if as_text and values.dtype.kind == "m" else values
+
+
+def _as_written(table: Table, name: str) -> NDArray[Any]:
     cells = table.columns[name]
     if isinstance(cells, np.ndarray):
         return cells
@@ -84,9 +133,19 @@ def parsed(table: Table, name: str) -> NDArray[Any]:
 
 
 def as_column(table: Table, name: str) -> Column:
-    values = parsed(table, name)
+    values, cells, notes = _as_written(table, name), table.columns[name], []
     axis = Axis(name) if values.dtype.kind == "f" else axis_for(values, name)
-    return Column(axis, axis.transform(values))
+    if isinstance(cells, np.ndarray):
+        return Column(axis, axis.transform(values))
+    if values.dtype.kind == "m" and (later := through_midnight(values)) is not values:
+        values, first, last = later, np.nanmin(later), np.nanmax(later) - _TIME_UNITS["day"]
+        axis = replace(axis, evening=last + (first - last) / 2 if last < first else None)
+        notes.append(f"The clock times of {name!r} run on through midnight: 01:00 counts as 25:00.")
+    elif values.dtype.kind not in "Mm":
+        axis = replace(axis, unit=unit_in(cells))
+        if cells.str.ends_with(")").any():
+            notes.append(f"In {name!r}, a number in parentheses is negative.")
+    return Column(axis, axis.transform(values), tuple(notes))
 
 
 def _exact_times(values: NDArray[Any]) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from senbiki.core.errors import DataError
 from senbiki.tables.parse.numerals import normalised
+from senbiki.tables.spellings import CLOCK
 from senbiki.tables.table import Table
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
@@ -21,7 +22,6 @@ _DAYS = {
 }
 _TIMES = ("%H:%M:%S%.f", "%H:%M", "%H:%M:%S%.f%#z", "%H:%M%#z", "%I:%M:%S %p", "%I:%M %p")
 _CLOCKS = ("", *(f" {time}" for time in _TIMES))
-_ELAPSED = r"^([0-9]+):([0-5][0-9])(?::([0-5][0-9](?:[.,][0-9]+)?))?$"
 
 
 def parse_dates(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
@@ -64,7 +64,8 @@ def _datetimes(text: pl.Series, day: str) -> pl.Series:
 
 
 def _elapsed(text: pl.Series) -> pl.Series:
-    parts = text.str.replace(",", ".").str.extract_groups(_ELAPSED).struct.unnest()
+    *parts, half = text.str.replace(",", ".").str.extract_groups(CLOCK).struct.unnest()
     hours, minutes, seconds = (part.cast(pl.Float64) for part in parts)
+    hours = (hours % 12 + 12 * (half.str.to_lowercase() == "pm").cast(pl.Int8)).fill_null(hours)
     total = (hours * 60 + minutes) * 60 + seconds.fill_null(0)
     return (total * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))

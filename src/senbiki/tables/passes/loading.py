@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from senbiki.tables.parse.cells import as_series
-from senbiki.tables.parse.columns import Axis, axis_for, extreme_values, kind_of, parsed
+from senbiki.tables.parse.columns import Axis, axis_for, extreme_values, kind_of, parsed, unit_in
 from senbiki.tables.parse.labels import Codebook, Labels, distinct_cells, labels_of, require_few
 from senbiki.tables.passes.partitions import PartitionedTable, Request
 from senbiki.tables.table import Cells, Table
@@ -22,8 +22,9 @@ def loaded(table: Table, names: Sequence[str] | None = None, by: str | None = No
         return table
     request = Request(None) if names is None else Request.of(names, by)
     wanted = request.names or tuple(table.columns)
-    # Dates are parsed later, since it may take the whole column to tell days from months.
-    numbers = {name for name in request.numbers if kind_of(table.columns[name]) == "number"}
+    # It may take the whole column to tell days from months, or to see that it has one unit.
+    heads = {name: table.columns[name] for name in request.numbers}
+    numbers = {n for n, cells in heads.items() if kind_of(cells) == "number" and not unit_in(cells)}
 
     def take(block: Table) -> tuple[list[Cells], tuple[str, ...], Any]:
         cells = [parsed(block, n) if n in numbers else block.columns[n] for n in wanted]

@@ -1,107 +1,150 @@
-"""Finding the table on a sheet: titles, header and units above it, totals and notes below."""
+"""Finding where a table begins on a sheet: below its titles, its header and its units."""
 
 import re
 import unicodedata
-from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise
 
-import polars as pl
-
-from senbiki.core.errors import DataError, NoRows
-from senbiki.core.phrases import counted
-from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL
-from senbiki.tables.table import Cells, Table, distinct_names, require_few_columns
+from senbiki.core.phrases import listed
+from senbiki.tables.io.text.shape import (
+    DATE,
+    WORD,
+    Row,
+    Shape,
+    cell_at,
+    form_of,
+    is_value,
+    typical_rows,
+)
+from senbiki.tables.spellings import UNMEASURED
+from senbiki.tables.table import distinct_names
 
 HEAD_ROWS = 400
+COMMENT = "^(?:#[ #]|#$|```)"
 
-Row = list[str]
-
-_NUMBER = re.compile("|".join(NUMERAL.values()))
-_DATE = re.compile(DATE_OR_TIME)
 _UNIT = re.compile(
     r"[(\[（].*[)\]）]|[%‰-]|°.?|℃|a\.?u\.?|units?|min|sec|hr?s?|days?|years?|deg|rad|ppm|counts?"
     r"|[pnuµμmcdkMG]?(?:m|g|s|V|A|W|N|J|K|L|l|M|Hz|Pa|mol|eV|Ω|ohm|bar|B)(?:\^?[23²³])?(?:/\S+)?"
 )
-_SUMMARY = re.compile(
-    r"(?i)(?:grand )?(?:totals?|sum|summe|gesamt|mean|average|median|sd|st\.? ?dev|合計|平均|計):?"
-)
+_UNMEASURED = re.compile(UNMEASURED)
+_YEARS = range(1800, 2101)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where a table lies. `names` is None without a header; `start` is the first row of data.
+    """Where a table lies. `names` is None without a header; `start` lines precede the data.
 
     The segments of a long table all keep the columns that its head has made `known`.
     """
 
     names: Row | None
     start: int
-    width: int
+    shape: Shape
     notes: tuple[str, ...] = ()
     known: frozenset[str] | None = None
 
     @property
     def columns(self) -> list[str]:
-        given = self.names or [""] * self.width
+        given = self.names or [""] * self.shape.width
         return distinct_names([unicodedata.normalize("NFC", n).replace("\0", "") for n in given])
 
-
-def is_value(cell: str) -> bool:
-    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    return bool(_NUMBER.match(cell) or _DATE.match(cell))
-
-
-def _is_word(cell: str) -> bool:
-    return cell.lower() not in NO_NUMBER and not is_value(cell)
+    @property
+    def numeric(self) -> list[str]:
+        forms = self.shape.forms
+        return [name for j, name in enumerate(self.columns) if forms.get(j, DATE) != DATE]
 
 
-def _at(row: Row, columns: list[int]) -> Row:
-    return [row[j] if j < len(row) else "" for j in columns]
+def lines_phrase(lines: Iterable[int]) -> str:
+    """Name ascending line numbers, as in "lines 2–4, 9"."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
+    spans = [f"{run[0]}" + f"–{run[-1]}" * (len(run) > 1) for run in runs]
+    return f"line{'s' * (sum(map(len, runs)) > 1)} {listed(spans, 20)}"
+
+
+def is_comment(row: Row, shape: Shape, usual: bool = False) -> bool:
+    """Say whether a line is a comment. It is a row if it has values after a label such as "# 3".
+
+    Where it is `usual` for rows to begin with #, the label need not be a number.
+    """
+    label = row[0].lstrip("# `") if row else ""
+    if not row or not re.match(COMMENT if any(row[1:]) or shape.width < 2 else "#|```", row[0]):
+        return False
+    is_label = is_value(label) or row[0].startswith("###") * (not label) or (usual and label)
+    rest = ["", *row[1:]]
+    return not (
+        is_label and shape.values(rest) and not shape.words(rest) and len(row) <= shape.width + 1
+    )
+
+
+def find_layout(rows: list[Row], header: bool | None, ends: Sequence[int]) -> Layout:
+    """Find the header: the last row of words before the first row that reads as data.
+
+    Each of the `rows` ends on the line in `ends`.
+    """
+    given, rows = rows, without_comments(rows)
+    used = [i for i, row in enumerate(rows) if any(row)]
+    shape = Shape.of(body := typical_rows(rows))
+    if not used:
+        return Layout(None, ends[-1] if ends else 0, shape)
+    first = next((i for i in used if _is_data(rows[i], shape)), None)
+    top: int | None
+    if first is None:
+        top = next((i for i in used if len(rows[i]) >= shape.width), used[0])
+    else:
+        top = _header_above(rows, [i for i in used if i < first], shape, body)
+        if top is None or 2 * _filled(rows[top]) <= _filled(rows[first]):
+            below = [row for row in rows[first + 1 : first + 50] if any(row)]
+            forced = header and top is None
+            top = first if forced or _names_are_numbers(rows[first], below, shape) else top
+    names = None if top is None else rows[top]
+    if top is None and header is None:
+        top, names = _header_in_comment(given[:first], shape)
+    begins = [1, *(end + 1 for end in ends)]
+    start = min(i for i in (top, first) if i is not None)
+    above = [begins[i] for i in range(start) if any(given[i])]
+    notes = [f"Skipped {lines_phrase(above)}, above the table."] * bool(above)
+    if top is None or header is False:
+        notes.append("The table has no header; its columns are numbered.")
+        return Layout(None, begins[start] - 1, shape, tuple(notes))
+    if top + 1 < len(rows) and top + 1 != first and _are_units(rows[top + 1]):
+        top += 1
+        notes.append(f"Skipped line {begins[top]}, a row of units.")
+    return Layout(names, ends[top], shape, tuple(notes))
+
+
+def without_comments(rows: list[Row]) -> list[Row]:
+    """Blank the rows that begin like comments, unless most rows with values do."""
+    marked = [bool(row and re.match(COMMENT, row[0])) for row in rows]
+    if not any(marked):
+        return rows
+    valued = [mark for row, mark in zip(rows, marked, strict=True) if any(map(is_value, row[:9]))]
+    usual = 2 * sum(valued) > len(valued)
+    shape = Shape.of(
+        typical_rows([r for r, mark in zip(rows, marked, strict=True) if usual or not mark])
+    )
+    return [
+        [] if mark and (not usual or is_comment(row, shape, usual)) else row
+        for row, mark in zip(rows, marked, strict=True)
+    ]
+
+
+def _header_in_comment(above: list[Row], shape: Shape) -> tuple[int | None, Row | None]:
+    """Take the header from a comment, where NumPy among others writes it."""
+    for i, row in reversed(list(enumerate(above))):
+        if row and re.match(COMMENT, row[0]):
+            names = [*filter(None, [row[0].lstrip("# `")]), *row[1:]]
+            if len(names) == shape.width and not any(map(is_value, names)):
+                return i, names
+    return None, None
 
 
 def _filled(row: Row) -> int:
     return sum(map(bool, row))
 
 
-def find_layout(rows: list[Row], header: bool | None) -> Layout:
-    """Find the header: the last row of words before the first row that reads as data."""
-    used = [i for i, row in enumerate(rows) if any(row)]
-    if not used:
-        return Layout(None, len(rows), 0)
-    body = [rows[i] for i in used[len(used) // 2 :][-40:]]
-    width = Counter(map(len, body)).most_common(1)[0][0]
-    require_few_columns(width)
-    numeric = [
-        j
-        for j, cells in enumerate(zip(*(_at(row, [*range(width)]) for row in body), strict=True))
-        if any(map(is_value, cells)) and sum(map(is_value, cells)) >= sum(map(_is_word, cells))
-    ]
-    first = next((i for i in used if _is_data(rows[i], numeric, width)), None)
-    top: int | None
-    if first is None:
-        top = next((i for i in used if len(rows[i]) >= width), used[0])
-    else:
-        top = _header_above(rows, [i for i in used if i < first], numeric, body)
-    if top is None and first is not None and (header or _names_are_numbers(rows[first], body)):
-        top = first
-    if top is None or header is False:
-        start = min(i for i in (top, first) if i is not None)
-        notes = (*_skipped(used, start), "The table has no header; its columns are numbered.")
-        return Layout(None, start, width, notes)
-    notes = _skipped(used, top)
-    if top + 1 < len(rows) and top + 1 != first and _are_units(rows[top + 1]):
-        return Layout(rows[top], top + 2, width, (*notes, "A row of units was skipped."))
-    return Layout(rows[top], top + 1, width, notes)
-
-
-def _skipped(used: list[int], start: int) -> tuple[str, ...]:
-    above = sum(i < start for i in used)
-    return (f"Skipped {counted(above, 'line')} above the table.",) if above else ()
-
-
-def _is_data(row: Row, numeric: list[int], width: int) -> bool:
-    cells = _at(row, numeric)
-    return 2 * len(row) > width and any(map(is_value, cells)) and not any(map(_is_word, cells))
+def _is_data(row: Row, shape: Shape) -> bool:
+    return 2 * len(row) > shape.width and bool(shape.values(row)) and not shape.words(row)
 
 
 def _are_units(row: Row) -> bool:
@@ -110,109 +153,104 @@ def _are_units(row: Row) -> bool:
     return 2 * units >= len(cells) > 0 and not any(map(is_value, cells))
 
 
-def _header_above(
-    rows: list[Row], above: list[int], numeric: list[int], body: list[Row]
-) -> int | None:
-    labels = {(j, cell) for row in rows[len(rows) // 4 :] for j, cell in enumerate(row) if cell}
+def _header_above(rows: list[Row], above: list[int], shape: Shape, body: list[Row]) -> int | None:
     worded = [
         i
         for i in above
-        if any(map(_is_word, _at(rows[i], numeric)))
+        if shape.words(rows[i])
         and len(rows[i]) >= min(2, *map(len, body))
         and (_filled(rows[i]) > 1 or _filled(body[0]) == 1 or not rows[i][0])
     ]
-    # A first row with a typo in it is still data: it holds numbers, or labels that recur.
-    clean = [
-        i
-        for i in worded
-        if not any(map(is_value, _at(rows[i], numeric)))
-        and not any(
-            (j, cell) in labels and any(cell in _at(row, [j]) for row in rows[i + 1 :])
-            for j, cell in enumerate(rows[i])
-            if j not in numeric
-        )
-    ]
-    full = [i for i in worded if _filled(rows[i]) >= max(map(_filled, body)) - 1]
     if not worded:
         return None
+    clean = [i for i in worded if not _is_data_with_words(rows[i], rows[i + 1 :], shape)]
+    full = [i for i in worded if _filled(rows[i]) >= max(map(_filled, body)) - 1]
     top = ([i for i in clean if i in full] or full[:1] or clean or worded)[-1]
     names_above = top - 1 in worded and _filled(rows[top - 1]) >= _filled(rows[top])
     return top - 1 if names_above and _are_units(rows[top]) else top
 
 
-def _names_are_numbers(row: Row, body: list[Row]) -> bool:
-    """Detect names such as 0, 1, 2 over decimals, or wavelengths beside a label column's name."""
-    below = [other for other in body if other is not row]
-    whole = [int(cell) for cell in row if cell.isdecimal() and len(cell) < 10]
-    if len(whole) < max(2, sum(map(is_value, row))) or whole != sorted(set(whole)) or not below:
-        return False
-    if whole == list(range(len(whole))):
-        columns = [j for j, cell in enumerate(row) if cell.isdecimal()]
-        if not any(cell.isdecimal() for other in below for cell in _at(other, columns)):
-            return True
-    return len(whole) > 2 and any(
-        2 * len(values := {_at(other, [j])[0] for other in below}) < len(below)
-        and cell not in values
-        and all(cell[:3] != value[:3] for value in values)
-        and not any(other.isdecimal() for other in below[0])
+def _is_data_with_words(row: Row, below: list[Row], shape: Shape) -> bool:
+    """A first row with a typo or an ND in it holds values too, or is labelled like the others."""
+    words = shape.words(row)
+    if (
+        shape.values(row)
+        or any(map(_UNMEASURED.fullmatch, words))
+        or len(words) > 1 == len({*words})
+    ):
+        return True
+    data = [other for other in below if shape.values(other)]
+    return any(
+        pattern_of(cell) in {pattern_of(cell_at(other, j)) for other in data}
         for j, cell in enumerate(row)
-        if _is_word(cell)
+        if cell and j not in shape.forms
     )
 
 
-def stripped_cells(cells: pl.Expr) -> pl.Expr:
-    return cells.str.strip_chars(" \t\xa0\u3000\x00").replace("", None)
+def pattern_of(label: str) -> str:
+    """Return what S1 and S12 have in common."""
+    return re.sub("[0-9]+", "0", label)
 
 
-def tabulate(
-    grid: pl.DataFrame, layout: Layout, source: str, aligned: bool = False, last: bool = True
-) -> Table:
-    """Turn the rows of `grid` into named columns of text. Only a `last` segment has a footer."""
-    stripped = grid.select(stripped_cells(pl.all()))
-    filled = stripped.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
-    keep = filled > 0
-    if layout.width > 1:
-        keep &= ~((filled == 1) & stripped.to_series().str.starts_with("#").fill_null(False))
-    rows = keep.arg_true()
-    footer = _footer_length(stripped, rows, layout.width) if last else 0
-    rows = rows.head(len(rows) - footer)
-    if rows.is_empty() and layout.known is None:
-        raise NoRows(f"There are no rows of data in {source}. Check that it was saved whole.")
-    lines = rows.to_numpy() + layout.start + 1
-    if len(rows) < len(grid):
-        grid, stripped, filled = grid[rows], stripped[rows], filled.gather(rows)
-
-    names = layout.columns
-    for extra in stripped[:, len(names) :]:
-        if extra.count():
-            raise DataError(
-                f"Line {lines[extra.is_not_null().arg_true()[0]]} of {source} has more fields than "
-                f"the table's {len(names)}. Put quotes around any value that holds the separator, "
-                "such as a number with a decimal comma."
-            )
-    if aligned and len(short := (filled < len(names)).arg_true()):
-        raise DataError(
-            f"Line {lines[short[0]]} of {source} has fewer fields than the table's {len(names)}, "
-            "and spaces do not show which is missing. Write NA in the gap."
-        )
-    known, named = layout.known, layout.names or names
-    if known is None:
-        known = frozenset(n for j, n in enumerate(names) if named[j] or stripped[:, j].count())
-    kept = {name: j for j, name in enumerate(names) if name in known}
-    notes = layout.notes
-    if footer:
-        notes += (f"Skipped {counted(footer, 'line')} of totals or notes below the table.",)
-    columns: dict[str, Cells] = {name: stripped[:, j] for name, j in kept.items()}
-    original = pl.DataFrame({name: grid[:, j] for name, j in kept.items()})
-    return Table(columns, source, notes, lines=lines, original=original, from_text=True)
+def _names_are_numbers(row: Row, below: list[Row], shape: Shape) -> bool:
+    """Detect a header of years, wavelengths, doses, or the column numbers of a plate or a frame."""
+    columns = [j for j in shape.forms if _number(cell_at(row, j)) is not None]
+    if len(columns) < max(2, len(shape.values(row))) or not below:
+        return False
+    names = [_number(row[j]) or 0.0 for j in columns]
+    grid = [[_number(cell_at(other, j)) for j in columns] for other in below]
+    data = [[v for v in column if v is not None] for column in zip(*grid, strict=True)]
+    steps = [b - a for a, b in pairwise(names)]
+    in_order = min(steps) > 0 or max(steps) < 0
+    unlike = all(
+        _is_unlike(row[j], name, [cell_at(other, j) for other in below], own)
+        for j, name, own in zip(columns, names, data, strict=True)
+    )
+    if not row[0] and all(other[0] for other in below):  # the corner of a two-way table
+        return unlike or (in_order and len(names) > 2)
+    if not in_order:
+        return False
+    every = [v for own in data for v in own]
+    if all(name in _YEARS for name in names) and 2 * sum(v in _YEARS for v in every) < len(every):
+        return True
+    # A column that runs on from this row in order is an x, and this is its first value.
+    if any(len(own) > 2 and _is_even([name, *own]) for name, own in zip(names, data, strict=True)):
+        return False
+    even = _is_even(names) and not any(len(own) > 2 and _is_even(own) for own in grid)
+    labels = [
+        (cell, [cell_at(o, j) for o in below])
+        for j, cell in enumerate(row)
+        if j not in shape.forms and form_of(cell) == WORD
+    ]
+    odd_label = any(_is_odd_label(*pair) for pair in labels)
+    if len(names) == 2:
+        return unlike and (names == [0, 1] or odd_label)
+    return (even and (unlike or odd_label or len(names) > 4)) or (unlike and bool(labels))
 
 
-def _footer_length(cells: pl.DataFrame, rows: pl.Series, width: int) -> int:
-    """Count the last rows that are totals or comments."""
-    for count, i in enumerate(rows.tail(20).reverse()):
-        row = [(j, cell) for j, cell in enumerate(cells.row(i)) if cell]
-        comment = width > 1 and len(row) == 1 and " " in row[0][1] and _is_word(row[0][1])
-        markers = row if comment else [(j, cell) for j, cell in row if _SUMMARY.fullmatch(cell)]
-        if not any((cells[:, j] == cell).sum() == 1 for j, cell in markers):
-            return count
-    return 0
+def _number(cell: str) -> float | None:
+    plain = len(cell) < 20 and re.fullmatch("-?[0-9]+(?:[.,][0-9]+)?", cell)
+    return float(cell.replace(",", ".")) if plain else None
+
+
+def _is_even(values: Sequence[float | None]) -> bool:
+    steps = {None if a is None or b is None else round(b - a, 9) for a, b in pairwise(values)}
+    return len(steps) == 1 and bool(steps.pop())
+
+
+def _is_unlike(cell: str, value: float, cells: Row, values: list[float]) -> bool:
+    """Say whether a number is whole above a column of decimals, or far outside its range."""
+    if cell.isdecimal() and not any(other.lstrip("-").isdecimal() for other in cells):
+        return True
+    low, high = min(values, default=value), max(values, default=value)
+    return len(values) > 2 and not 2 * low - high <= value <= 2 * high - low
+
+
+def _is_odd_label(cell: str, others: Row) -> bool:
+    """Say whether a cell breaks a column of a few categories, or of numbered labels."""
+    patterns = set(map(pattern_of, others))
+    return (
+        2 * len(patterns) < len(others)
+        and all(cell[:3] != own[:3] for own in patterns)
+        and pattern_of(cell) not in patterns
+    )
