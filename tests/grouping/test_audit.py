@@ -217,7 +217,7 @@ def test_a_column_that_numbers_the_rows_is_left_out(rng, counter):
         g=np.arange(600) // 200
     )
     audit = sb.audit(frame.assign(**counter), "g")
-    assert audit.columns == ("a", "b") and "numbers the rows" in repr(audit)
+    assert audit.columns == ("a", "b") and "an identifier" in repr(audit)
     assert audit.to_dict()["pairs"] == sb.audit(frame, "g").to_dict()["pairs"]
 
 

@@ -9,12 +9,13 @@ import numpy as np
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
 from senbiki.tables.added_columns import with_arrays
+from senbiki.tables.indicators import two_levels
 from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import is_frame, is_lazy
 from senbiki.tables.parse.columns import kind_of, parsed
 from senbiki.tables.passes.loading import each_block, loaded
 from senbiki.tables.passes.partitions import Request
-from senbiki.tables.select import is_row_counter, numeric_columns
+from senbiki.tables.select import numeric_columns, unmeasured
 from senbiki.tables.table import Table, comma_separated
 from senbiki.tables.validate import Data, validate
 
@@ -104,15 +105,19 @@ def copies_of(table: Table, by: str) -> list[str]:
 
 
 def features_of(
-    table: Table, taken: Iterable[str], columns: Names, ignore: Names
+    table: Table, taken: Iterable[str], columns: Names, ignore: Names, for_groups: bool = True
 ) -> tuple[list[str], dict[str, str]]:
-    """Return the `candidates` less any row counters, and insist that one is left."""
+    """Return the `candidates` less any that measure nothing, and insist that one is left.
+
+    `for_groups`, codes are left out beside measurements; and without any, yes/no text is let in.
+    """
     names, left_out = candidates(table, taken, columns, ignore)
     if columns is None:
-        counters = [name for name in names if is_row_counter(table, name)]
-        if len(counters) < len(names):
-            left_out |= dict.fromkeys(counters, "numbers the rows")
-            names = [name for name in names if name not in left_out]
+        texts = [name for name, why in left_out.items() if why == "text" and for_groups]
+        flags = [name for name in texts if two_levels(table.columns[name])]
+        unfit = unmeasured(table, names, for_groups, flags)
+        names = [name for name in (*names, *flags) if name not in unfit]
+        left_out = {name: why for name, why in (left_out | unfit).items() if name not in names}
     if not names:
         found = listed([f"{name!r} ({why})" for name, why in left_out.items()]) or "none"
         raise DataError(

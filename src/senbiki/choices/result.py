@@ -131,7 +131,7 @@ class Choices(Result):
         return np.argsort(-np.abs(self.weights * self.scales), kind="stable")[:_SHOWN]
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         rates = f"{self.match_rate:.1%} of the cases fitted"
         if not np.isnan(self.held_out_match_rate):
             rates = f"{self.held_out_match_rate:.1%} of held-out cases, and {rates}"

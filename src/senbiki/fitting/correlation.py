@@ -61,7 +61,7 @@ class Correlation(Result):
         return two_sided(self.r, math.sqrt(self._unexplained / dof), dof)
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         x, y = self.columns
         r = f"r = {coefficient(self.r)} ({p_phrase(self.pvalue)})"
         if (far := self._far_rows) is None:

@@ -109,7 +109,7 @@ class Fits(Result, Mapping[Any, Fit]):
         return (*self._warnings, *found[:_SHOWN_WARNINGS], *rest)
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         p = p_phrase(self.pvalue)
         if self.verdict:
             return {

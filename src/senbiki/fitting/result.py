@@ -224,7 +224,7 @@ class Fit(Result):
         return inverse_prediction(self._fitted, float(y), level, sigma)
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         points, text = self._fitted.points, self._fitted.problem.model.text
         x, y = points.axes[0], points.y_axis
         shown = {name: self._shown(name) for name in self.params}

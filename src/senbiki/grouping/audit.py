@@ -7,7 +7,7 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.core.errors import DataError
-from senbiki.core.phrases import counted, number, probability
+from senbiki.core.phrases import counted, listed, number, probability
 from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.threads import serial_blas
@@ -111,7 +111,15 @@ class Audit(Result):
         ]
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
+        if not (piles := [pair._pile for pair in self.pairs if pair._pile]):
+            return self._count_of_groups
+        some = "The boundary is" if self.k == 2 else "Some boundaries are"
+        some = "One boundary is" if self.k > 2 and len(piles) == 1 else some
+        return f"{self._count_of_groups} {some} only {listed(dict.fromkeys(piles), 3, ' or ')}."
+
+    @property
+    def _count_of_groups(self) -> str:
         given, groups, criterion = (
             len(self.given),
             counted(self.k, "group"),

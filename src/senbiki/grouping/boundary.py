@@ -8,7 +8,7 @@ from typing import Any
 from senbiki.core.phrases import counted, listed, number, p_phrase
 from senbiki.core.results.facts import Histogram
 from senbiki.grouping.batches import retests
-from senbiki.grouping.explanation import feature_contributions, point_mass_note
+from senbiki.grouping.explanation import feature_contributions, point_mass
 from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.partition.agglomeration import Decision
 from senbiki.modality.robust import FEWEST_ROWS
@@ -68,6 +68,7 @@ class Boundary:
     note: str | None
     columns: Mapping[str, float]
     histogram: Histogram = field(repr=False)
+    _pile: str | None = field(repr=False)
     batches: int | None = None
     batch_pvalue: float | None = None
     confounded: bool = False
@@ -120,7 +121,7 @@ class Boundary:
         return " ".join(f"{sentence}." for sentence in sentences if sentence)
 
     def to_dict(self) -> dict[str, Any]:
-        named = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "histogram"}
+        named = {f.name: getattr(self, f.name) for f in fields(self) if f.repr}
         return named | {"kept": self.kept}
 
 
@@ -146,10 +147,11 @@ def _describe(decision: Decision, test: ValleyTest, alpha: float, data: Data) ->
     sizes = test.prepared.size(decision.first), test.prepared.size(decision.second)
     verdict = decide(result, level)
     veto = result.vetoes[0] if result.vetoes and result.pvalue <= level else None
-    note, growth, shares = veto.reason if veto else result.note, None, {}
+    note, growth, shares, pile = veto.reason if veto else result.note, None, {}, None
     marks = [(0.0, joined(first)), (1.0, joined(second))]
     if verdict == "separate":
-        note = point_mass_note(test, decision, alpha, data) or note
+        pile = point_mass(test, decision, alpha, data)
+        note = f"the boundary is only {pile}" if pile else note
         shares = feature_contributions(test.prepared, decision)
         marks.append((result.position, "valley"))
     elif verdict == "undecided" and result.histograms.any():
@@ -169,6 +171,7 @@ def _describe(decision: Decision, test: ValleyTest, alpha: float, data: Data) ->
         sizes=sizes,
         rows_needed=_rounded_up(growth * sum(sizes)) if growth else None,
         note=note,
+        _pile=pile,
         columns={data.inputs.columns[j]: share for j, share in shares.items()},
         histogram=Histogram(EDGES, result.histograms, tuple(marks)),
     )

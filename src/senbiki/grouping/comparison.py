@@ -68,7 +68,7 @@ class Comparison(Result):
     wolfe: Floats
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         rivals = [k for name, k in self.criteria.items() if name != "valley"]
         span = f"{min(rivals)} to {max(rivals)}" if len(set(rivals)) > 1 else rivals[0]
         return f"The valley test finds {counted(self.groups.k, 'group')}; its rivals find {span}."

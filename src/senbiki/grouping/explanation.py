@@ -39,7 +39,7 @@ def feature_contributions(prepared: PreparedData, decision: Decision) -> dict[in
     return {int(prepared.preprocessor.columns[j]): float(shares[j]) for j in chief}
 
 
-def point_mass_note(test: ValleyTest, decision: Decision, alpha: float, data: Data) -> str | None:
+def point_mass(test: ValleyTest, decision: Decision, alpha: float, data: Data) -> str | None:
     """Name a point mass if the valley vanishes both without its rows and without its column."""
     prepared, ties = test.prepared, test.prepared.preprocessor.ties
     masses = {j: mass for j in ties if (mass := ties[j].point_mass) is not None}
@@ -61,9 +61,7 @@ def point_mass_note(test: ValleyTest, decision: Decision, alpha: float, data: Da
     without = (np.delete(values, j, axis=1), second), (values[rest], second[rest])
     if imbalance.max() < 0.3 or any(has_valley(*rows) for rows in without):
         return None
-    return (
-        f"the boundary is the pile of values at {number(masses[j])} in {data.inputs.columns[j]!r}"
-    )
+    return f"the pile of values at {number(masses[j])} in {data.inputs.columns[j]!r}"
 
 
 def caveats(prepared: PreparedData, data: Data) -> list[str]:

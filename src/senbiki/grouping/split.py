@@ -76,7 +76,7 @@ class Split(PooledSummary):
         return np.asarray(self._score)
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         pair, p = " and ".join(map(str, self.groups)), p_phrase(self.pvalue)
         p += ", but vetoed" * self.boundary.vetoed
         if self.settings.criterion != "valley":

@@ -17,6 +17,8 @@ from senbiki.modality.ties import Ties, copied_rows, find_ties, tie_notes
 from senbiki.tables.parse.columns import Axis
 from senbiki.tables.validate import Data
 
+_LARGE_PILE = 0.1
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Modes(PooledSummary):
@@ -54,6 +56,7 @@ class Modes(PooledSummary):
     seed: int
     labels: Ints
     _axis: Axis
+    _pile: str
     _histogram: Histogram
 
     @property
@@ -61,11 +64,12 @@ class Modes(PooledSummary):
         return self.locations.size
 
     @property
-    def headline(self) -> str:
+    def _answer(self) -> str:
         name, places, p = self._axis.title, numbers(self.locations, 3), p_phrase(self.pvalue)
+        text = f"{name} has {self.k} peaks, near {places} ({p} against one hill)."
         if self.k == 1:
-            return f"{name} shows one peak, near {places}: no valley is significant ({p})."
-        return f"{name} has {self.k} peaks, near {places} ({p} against one hill)."
+            text = f"{name} shows one peak, near {places}: no valley is significant ({p})."
+        return text + self._pile
 
     def _findings(self) -> list[Fact]:
         sizes = np.bincount(self.labels[self.labels >= 0], minlength=self.k)
@@ -97,6 +101,20 @@ def _untied(x: Floats, seed: int) -> tuple[Floats, int, Ties | None]:
     return np.sort(untied), copies.size, ties
 
 
+def _pile_note(x: Floats, cuts: Floats, copies: int, ties: Ties | None, axis: Axis) -> str:
+    """Tell of one value that makes a peak by itself, or whose many repeats the test skipped."""
+    if copies >= _LARGE_PILE * x.size:
+        values, counts = np.unique(x, return_counts=True)
+        if counts.max() >= _LARGE_PILE * x.size:
+            pile = f"only the pile of values at {number(values[counts.argmax()] + axis.offset)}"
+            return f" {counts.max() / x.size:.0%} of the rows are {pile}, which counts as no peak."
+    if ties is None or (limit := ties.point_mass) is None or not cuts.size:
+        return ""
+    own_peak = x[x <= cuts[0] if limit <= cuts[0] else x > cuts[-1]]
+    note = f" One is only the pile of values at {number(limit + axis.offset)}."
+    return note if np.mean(own_peak == limit) > 0.5 else ""
+
+
 def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     axis, x = data.axes[0], data.held.whole.column(0)
     if x.size < 3:
@@ -111,10 +129,7 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     labels = data.held.by_input_row(sum((x > cut for cut in cuts), np.zeros(x.size, int)), -1)
 
     warnings = tie_notes(copies, {} if ties is None else {axis.name: ties})
-    if ties is not None and ties.point_mass is not None:
-        warnings.append(
-            f"Many values sit at the limit {number(ties.point_mass)}: that alone is a peak."
-        )
+    pile = _pile_note(x, cuts, copies, ties, axis)
     edges = bulk_edges(untied, peaks.tolist())
     counts = np.diff(np.searchsorted(untied, edges))[None] * 1.0
     x, cuts, peaks, edges = (frozen(part + float(axis.offset)) for part in (x, cuts, peaks, edges))
@@ -123,6 +138,7 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
         inputs=data.inputs,
         _warnings=tuple(warnings),
         _pooled=x,
+        _pile=pile,
         locations=peaks,
         cuts=cuts,
         pvalue=min((gap.pvalue for gap in gaps), default=1.0),

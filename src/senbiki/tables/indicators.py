@@ -1,5 +1,6 @@
 """Dummy coding: a text column as indicator columns of 0 and 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -10,10 +11,10 @@ from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
 from senbiki.tables.added_columns import with_columns
-from senbiki.tables.parse.columns import kind_of
+from senbiki.tables.parse.columns import Axis, kind_of
 from senbiki.tables.parse.labels import MISSING, MOST_KEYS, Codebook, as_keys
 from senbiki.tables.passes.loading import keys_in
-from senbiki.tables.table import Table
+from senbiki.tables.table import Cells, Table
 
 _MOST_LEVELS = 2000
 
@@ -69,6 +70,28 @@ def with_indicators(
         terms += made
         indicators |= {term: Indicator(name, levels, level) for term, level in made.items()}
     return table, terms, indicators
+
+
+def two_levels(cells: Cells) -> tuple[str, ...]:
+    """Return the two values of a column of text such as yes and no, or nothing for any other."""
+    if isinstance(cells, np.ndarray) or cells.head(1000).n_unique() > 20:
+        return ()
+    from senbiki.tables.parse.numerals import normalised, text_kind
+
+    levels = normalised(cells.unique()).str.to_lowercase().drop_nulls().unique().sort()
+    return tuple(levels) if len(levels) == 2 and text_kind(levels) == "text" else ()
+
+
+def with_flags(table: Table, names: Sequence[str]) -> tuple[Table, dict[str, Axis]]:
+    """Turn each named column of two words into 0 and 1, and return the axes that do so."""
+    found = (Axis(name, levels=two_levels(table.columns[name])) for name in names)
+    axes = {axis.name: axis for axis in found if axis.levels}
+    if not axes:
+        return table, axes
+    table = replace(table, notes=(*table.notes, *(n for axis in axes.values() for n in axis.notes)))
+    return with_columns(
+        table, [*axes], [*axes], lambda block: [a.read(block, n) for n, a in axes.items()]
+    ), axes
 
 
 def _encode(codebook: Codebook, levels: list[int], table: Table) -> list[Floats]:

@@ -62,7 +62,7 @@ def gather_records(
         # A role that was passed as df["took"] is still a column of df, and is no feature.
         arrays = [name for role, name in roles.items() if not isinstance(given[role], str)]
         copies = [copy for name in arrays if features is None for copy in copies_of(table, name)]
-        names, left_out = features_of(table, [*roles.values(), *copies], features, ignore)
+        names, left_out = features_of(table, [*roles.values(), *copies], features, ignore, False)
         table, names, indicators = with_indicators(table, names, intercept=True)
         if dates := [name for name in names if kind_of(table.columns[name]) == "date"]:
             raise DataError(

@@ -5,7 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from senbiki.api.arguments import Names, candidates, copies_of, find_all, with_arguments
+from senbiki.api.arguments import (
+    Names,
+    candidates,
+    copies_of,
+    features_of,
+    find_all,
+    with_arguments,
+)
 from senbiki.api.fits import formula_columns, models
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, quoted
@@ -99,7 +106,7 @@ def _fill(
     """Choose columns for the `wanted` roles, with y last."""
     names, left_out = candidates(table, taken, columns, ignore, dates=True)
     if len(names) > 1 and several and wanted == ["x"]:
-        return candidates(table, taken, columns, ignore)
+        return features_of(table, taken, columns, ignore, for_groups=False)
     if len(names) != len(wanted):
         raise DataError(
             f"The fit needs a column for {' and one for '.join(wanted)}, and {table.source} has "

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
 from senbiki.core.errors import DataError
 from senbiki.tables.added_columns import with_columns
+from senbiki.tables.indicators import with_flags
 from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import as_matrix, is_frame, is_lazy
 from senbiki.tables.parse.labels import MISSING, MOST_GROUPS
@@ -85,10 +86,12 @@ class Features:
             matrix, left_out = None, left_out | copies
         if type(matrix) is not np.ndarray or matrix.dtype.kind != "f":
             matrix = None
+        table, flags = with_flags(table, names if matrix is None else ())
         if batch is not None:
             table, names = _with_batch(table, names, roles)
         data = validate(table, names, roles.get("labels"), left_out, matrix)
-        data = replace(data, inputs=replace(data.inputs, representation=self.representation))
+        inputs = replace(data.inputs, representation=self.representation)
+        data = replace(data, inputs=inputs, axes=tuple(flags.get(a.name, a) for a in data.axes))
         return data if batch is None else data.batch_apart()
 
 

@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from senbiki.core.phrases import counted, listed
+from senbiki.core.phrases import counted, listed, quoted
 from senbiki.core.results.facts import Fact
+
+# Why a column of numbers is left out unless it is asked for.
+EMPTY, IDENTIFIER, CODE = "mostly empty", "an identifier", "a code"
+# From this share of the rows up, their loss is stated in the headline.
+_LARGE_LOSS = 0.2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,8 +48,19 @@ class Result(ABC):
     _warnings: tuple[str, ...] = ()
 
     @property
-    @abstractmethod
     def headline(self) -> str:
+        answer, lost = self._answer, self.inputs.dropped_count
+        if lost < _LARGE_LOSS * (given := lost + self.inputs.rows) or not lost:
+            return answer
+        worst = sorted(self.inputs.missing, key=self.inputs.missing.__getitem__, reverse=True)
+        return (
+            f"{answer.removesuffix('.')}. This rests on {self.inputs.rows:,} of {given:,} rows: "
+            f"{lost / given:.0%} are left out for a missing value in {quoted(worst, 3)}."
+        )
+
+    @property
+    @abstractmethod
+    def _answer(self) -> str:
         """The answer, in plain words."""
 
     @abstractmethod
@@ -76,6 +92,8 @@ class Result(ABC):
             rows += f"; {counted(inputs.dropped_count, 'row')} left out"
             rows += f" for a missing value in {listed(blamed)}"
         left_out = listed([f"{name} ({why})" for name, why in inputs.left_out.items()])
+        if {EMPTY, IDENTIFIER, CODE}.intersection(inputs.left_out.values()):
+            left_out += ". To use one, name it with the others in columns"
         return [
             *self._findings(),
             Fact("rows", inputs.rows, "rows", rows),

@@ -26,6 +26,7 @@ class Axis:
     """How a column's floats are counted: in a `unit`, from an `offset` or a date at the `start`.
 
     If its clock times run through one midnight, those before `evening` are of the next day.
+    If it is text, its two `levels` count as 0 and 1.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Axis:
     unit: str | None = None
     start: np.datetime64 | None = None
     evening: np.timedelta64 | None = None
+    levels: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -43,6 +45,8 @@ class Axis:
 
     @property
     def notes(self) -> tuple[str, ...]:
+        if self.levels:
+            return ("Text counts as 0 for {!r} and 1 for {!r}.".format(*self.levels),)
         if self.unit not in _TIME_UNITS:
             return (f"{self.name!r} is in {self.unit}.",) if self.unit else ()
         return (f"Time is counted as {self.title}.",)
@@ -54,6 +58,10 @@ class Axis:
 
     def read(self, table: Table, name: str) -> Floats:
         """Return a column of other rows on this axis."""
+        if self.levels and not isinstance(cells := table.columns[name], np.ndarray):
+            from senbiki.tables.parse.numerals import parse_levels
+
+            return parse_levels(cells, self.levels, name, table)
         self.require_unit(table.columns[name])
         values = parsed(table, name)
         if self.evening is not None and values.dtype.kind == "m":

@@ -82,6 +82,14 @@ def parse_numbers(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
     return floats
 
 
+def parse_levels(text: pl.Series, levels: tuple[str, ...], name: str, table: Table) -> Floats:
+    """Return each cell's position among the lower-case `levels`, with NaN where it is missing."""
+    cells = normalised(text)
+    codes = cells.str.to_lowercase().cast(pl.Enum(levels), strict=False).to_physical()
+    _require_numbers(cells, codes.is_not_null(), name, table, " or ".join(map(repr, levels)))
+    return codes.cast(pl.Float64).to_numpy()
+
+
 def numbers_among(text: pl.Series, mark: str) -> Floats:
     """Return the numbers in these cells, whatever their units, and NaN for all else."""
     values = text.cast(pl.Float64, strict=False)

@@ -28,9 +28,9 @@ def rows_per_chunk(width: int) -> int:
     return max(min(_CHUNK_ROWS, _CHUNK_VALUES // max(width, 1)), 1)
 
 
-def preview_rows(count: int, width: int) -> Ints:
+def preview_rows(count: int, width: int, most: int = _PREVIEW_ROWS) -> Ints:
     """Return a stratified sample of rows, offset by golden-ratio steps to avoid any period."""
-    most = min(_PREVIEW_ROWS, max(_PREVIEW_VALUES // width, 3 * width))
+    most = min(most, max(_PREVIEW_VALUES // width, 3 * width))
     rows = np.arange(min(count, most))
     if count <= most:
         return rows
