@@ -79,7 +79,7 @@ def one_column(x: Any, data: Any, columns: Names = None, ignore: Names = None) -
     table, roles = with_arguments(data, {"x": x})
     if roles:
         return validate(loaded(table, [roles["x"]]), [roles["x"]])
-    names, left_out = features_of(table, (), columns, ignore)
+    names, left_out = features_of(table, (), columns, ignore, yes_no=False)
     if len(names) > 1:
         raise DataError(
             f"There are several columns of numbers: {listed(names)}. Choose one with -x "
@@ -105,15 +105,20 @@ def copies_of(table: Table, by: str) -> list[str]:
 
 
 def features_of(
-    table: Table, taken: Iterable[str], columns: Names, ignore: Names, for_groups: bool = True
+    table: Table,
+    taken: Iterable[str],
+    columns: Names,
+    ignore: Names,
+    for_groups: bool = True,
+    yes_no: bool = True,
 ) -> tuple[list[str], dict[str, str]]:
     """Return the `candidates` less any that measure nothing, and insist that one is left.
 
-    `for_groups`, codes are left out beside measurements; and without any, yes/no text is let in.
+    `for_groups`, codes are left out beside measurements; and without any, `yes_no` text is let in.
     """
     names, left_out = candidates(table, taken, columns, ignore)
     if columns is None:
-        texts = [name for name, why in left_out.items() if why == "text" and for_groups]
+        texts = [name for name, why in left_out.items() if why == "text" and for_groups and yes_no]
         flags = [name for name in texts if two_levels(table.columns[name])]
         unfit = unmeasured(table, names, for_groups, flags)
         names = [name for name in (*names, *flags) if name not in unfit]

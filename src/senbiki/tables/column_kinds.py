@@ -14,10 +14,10 @@ _FEWEST_IDENTIFIERS = 20
 # In standard deviations of the count that chance would give.
 _SIGNIFICANT = 3.7
 
-# Values that could be identifiers are taken for them under a name like these.
-_ID_NAME = re.compile(
-    r"(?i)(?:.*[ _.])?(?:p?id|idx|index|row|no\.?|nr|number|obs|mrn|subject|patient)"
-    r"|(?-i:.*[a-z]I[dD])|#|番号|column1|unnamed: 0"
+# Such a name settles values that could be either. The second kind may name a measurement too.
+_ID_NAME = re.compile(r"(?i)(?:.*[ _.])?(?:p?id|mrn)|(?-i:.*[a-z]I[dD])|subject|patient")
+_COUNTER_NAME = re.compile(
+    r"(?i)(?:.*[ _.])?(?:idx|index|row|no\.?|nr|number|obs)|#|番号|column1|unnamed: 0"
 )
 
 
@@ -46,6 +46,8 @@ def is_identifier(values: Floats, name: str, designed: bool = False, long: bool 
     levels, counts = np.unique(values, return_counts=True)
     distinct, consecutive = levels.size == values.size, np.ptp(levels) == levels.size - 1
     if _ID_NAME.fullmatch(name) and (distinct or levels.size >= _FEWEST_IDENTIFIERS):
+        return True
+    if _COUNTER_NAME.fullmatch(name) and distinct and np.ptp(levels) < 20 * levels.size:
         return True
     if designed and (consecutive or not distinct or np.ptp(np.diff(levels)) == 0):
         return False

@@ -186,7 +186,8 @@ def test_what_the_first_rows_hide(rng, tmp_path, streaming):
     frame = pl.DataFrame({"a": rng.normal(size=n), "late": late, "g": labels, "big": big})
     frame.write_parquet(path := tmp_path / "t.parquet", row_group_size=10_000)
     streaming()
-    audit = sb.audit(path, "g", ignore="big")
+    assert sb.audit(path, "g", ignore="big").to_dict()["left_out"]["late"] == "mostly empty"
+    audit = sb.audit(path, "g", columns="a,late")
     assert audit.columns == ("a", "late") and audit.given == ("01", "x")
     assert sb.fit("big", "a", data=path).params == approx(sb.fit("big", "a", data=frame).params)
 

@@ -50,7 +50,7 @@ class Result(ABC):
     @property
     def headline(self) -> str:
         answer, lost = self._answer, self.inputs.dropped_count
-        if lost < _LARGE_LOSS * (given := lost + self.inputs.rows) or not lost:
+        if not lost or lost / (given := lost + self.inputs.rows) < _LARGE_LOSS:
             return answer
         worst = sorted(self.inputs.missing, key=self.inputs.missing.__getitem__, reverse=True)
         return (

@@ -198,13 +198,11 @@ class _Search:
         chances = np.min([self._against(start, rows) for start in starts], axis=0)
         if not (matched := np.isfinite(chances))[0]:
             return 0
-        distinct = np.unique(np.nan_to_num(self.values[rows]), axis=0, return_index=True)[1]
-        evidence = np.where(np.isin(rows - first, distinct), np.minimum(chances, 1), 1)
         accepted, usual = self.accepted[first], self.accepted[rows] == _USUAL_LABEL
         sure = chances * len(starts) <= _NO_LABELS
         # Below a summary, a row with an odd label is some statistic that is not known here.
         is_footer = at_end and (sure | (matched & ~usual) | odd[rows]).all()
-        if is_footer and evidence.prod() <= accepted:
+        if is_footer and chances.min() <= accepted:
             return rows.size
         if len(self.starts) == 1:
             accepted = (
@@ -215,7 +213,7 @@ class _Search:
         length = 1 + int(np.argmin(np.r_[follows[1:], False]))
         return (
             length
-            if evidence[:length].prod() <= accepted and (odd[first] or not begins_group[0])
+            if chances[:length].min() <= accepted and (odd[first] or not begins_group[0])
             else 0
         )
 
