@@ -77,6 +77,12 @@ def test_subtotals(read, rng, statistic, groups):
     assert table.columns["v1"].cast(float).to_list() == [row[1] for row in rows]
 
 
+def test_subtotals_named_in_a_column_of_numbers(read):
+    rows = [[1, 2.1], [2, 3.9], [3, 6.2], ["Summe", 12.2]]
+    assert len(read([*rows, [7, 1.5], [8, 2.5], [9, 3.5], [4, 1.0], [6, 2.0]])) == 8
+    assert len(read([[k, k * k % 7] for k in range(6)] + [["Summe", 13], *rows])) == 9
+
+
 @pytest.mark.parametrize("streamed", [False, True])
 @pytest.mark.parametrize("footer", FOOTERS[:4], ids="+".join)
 def test_the_footer_of_a_long_table(read, rng, streaming, footer, streamed):

@@ -204,10 +204,12 @@ class _Search:
         is_footer = at_end and (sure | (matched & ~usual) | odd[rows]).all()
         if is_footer and chances.min() <= accepted:
             return rows.size
-        if len(self.starts) == 1:
-            accepted = (
-                min(accepted, _ODD_LABEL) / 5 / np.count_nonzero(self.accepted == accepted)
-            )  # so many rows had a try
+        if accepted == _WORD_AMONG_NUMBERS:
+            accepted = _ODD_LABEL
+        elif (
+            len(self.starts) == 1
+        ):  # inside a table, the first summary must beat all that had a try
+            accepted /= 5 * np.count_nonzero(self.accepted == accepted)
         begins_group = np.r_[usual[1:], False]
         follows = (matched & odd[rows]) | (sure & ~begins_group)
         length = 1 + int(np.argmin(np.r_[follows[1:], False]))
