@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 from senbiki.core.version import __version__ as __version__
+from senbiki.tables import fork as _fork  # noqa: F401  (it must see every fork)
 
 # The stub lists the public names once, for type checkers and for lazy import (as in SPEC 1).
 _HOMES = {

@@ -9,7 +9,9 @@ import numpy as np
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
 from senbiki.tables.added_columns import with_arrays
+from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import two_levels
+from senbiki.tables.io.frames import set_aside
 from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import is_frame, is_lazy
 from senbiki.tables.parse.columns import kind_of, parsed
@@ -24,6 +26,7 @@ Names = str | Iterable[str] | None
 
 def with_arguments(data: Any, given: Mapping[str, Any]) -> tuple[Table, dict[str, str]]:
     """Return a table that holds every given argument, and the column that plays each role."""
+    require_aligned({"data": data, **given})
     table = Table({}) if data is None else open_table(data)
     roles: dict[str, str] = {}
     extra: dict[str, Any] = {}
@@ -56,7 +59,9 @@ def candidates(
     ignored = find_all(table, ignore)
     skipped = {*taken, *ignored}
     if columns is None:
-        names, left_out = numeric_columns(table, skipped, dates)
+        aside = {name: why for name, why in set_aside(table).items() if name not in skipped}
+        names, left_out = numeric_columns(table, {*skipped, *aside}, dates)
+        left_out |= {name: why for name, why in aside.items() if why}
     else:
         names = [name for name in find_all(table, columns) if name not in skipped]
         skipped.update(names)

@@ -8,7 +8,7 @@ import numpy as np
 from senbiki.core.atomic_write import atomic_write
 from senbiki.core.errors import DataError
 from senbiki.core.results.base import Result
-from senbiki.tables.io.export import write_rows
+from senbiki.tables.io.export.rows import write_rows
 from senbiki.tables.table import Table, distinct_names
 
 

@@ -17,6 +17,7 @@ from senbiki.core.results.base import Result
 from senbiki.core.results.estimate import Estimate, derived
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.tails import critical_value, two_sided
+from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import Indicator
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.new_rows import transform_rows
@@ -101,6 +102,7 @@ class Choices(Result):
 
     def predict(self, features: Any, case: Any) -> Floats:
         """Return each row's probability within its case; NaN if the case has a missing value."""
+        require_aligned({"features": features, "case": case})
         if isinstance(case, str) and is_frame(features):
             features = as_table(features)
             case = features.columns[features.find(case)]

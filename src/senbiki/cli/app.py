@@ -14,6 +14,7 @@ from senbiki.cli.fit import EPILOG, correlate, fit
 from senbiki.cli.groups import audit, cluster, modes, split
 from senbiki.cli.learn import learn
 from senbiki.cli.outputs import Outputs
+from senbiki.core.results.charset import SPELL_OUT, encodable
 
 app = typer.Typer(
     add_completion=False,
@@ -57,7 +58,7 @@ for verb in (correlate, split, audit, cluster, modes, learn):
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors=SPELL_OUT)
     try:
         app(prog_name="senbiki")
     except sb.DataError as error:
@@ -71,5 +72,5 @@ def main() -> None:
 def _refuse(message: str) -> None:
     from senbiki.core.results.text import inert
 
-    print(f"senbiki: {inert(message)}", file=sys.stderr)
+    print(f"senbiki: {encodable(inert(message), sys.stderr)}", file=sys.stderr)
     sys.exit(2)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 import senbiki as sb
-from senbiki.core.atomic_write import atomic_write
+from senbiki.core.atomic_write import atomic_write, require_replaceable
 
 if TYPE_CHECKING:
     from senbiki.core.results.base import Result
@@ -71,6 +71,7 @@ class Outputs:
             raise sb.DataError(f"{flag} cannot write {path}. End it in {', '.join(formats)}.")
         if not path.parent.is_dir():
             raise sb.DataError(f"{flag} needs the folder {path.parent}. Make it first.")
+        require_replaceable(path)
 
     def _is_source(self, path: Path) -> bool:
         try:

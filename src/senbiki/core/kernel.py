@@ -3,10 +3,12 @@
 import math
 import time
 from collections.abc import Callable
-from functools import partial
+from fractions import Fraction
+from functools import partial, wraps
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.extending import intrinsic
 
@@ -38,7 +40,20 @@ _NOTICE = _Notice()
 event.register("numba:compile", _NOTICE)
 
 
+def _interpreted(func: Any) -> Any:
+    """Run as Python, for NUMBA_DISABLE_JIT, with the silent arithmetic of compiled code."""
+
+    @wraps(func)
+    def run(*arguments: Any, **named: Any) -> Any:
+        with np.errstate(all="ignore"):
+            return func(*(np.float64(a) if type(a) is float else a for a in arguments), **named)
+
+    return run
+
+
 def _compiled(func: F, **options: Any) -> F:
+    if numba.config.DISABLE_JIT:
+        return _interpreted(func)
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         return numba.njit(cache=True, **options)(func)
@@ -63,7 +78,9 @@ def portable(func: F, compiled: Any = None) -> F:
     """Return a function that runs as `func` from Python, and as `compiled` from a kernel."""
     compiled = compiled or kernel(func)
     wrapper: Any = partial(func)
-    wrapper.compiled, wrapper._numba_type_ = compiled, numba.typeof(compiled)
+    wrapper.compiled = compiled
+    if not numba.config.DISABLE_JIT:
+        wrapper._numba_type_ = numba.typeof(compiled)
     return wrapper
 
 
@@ -72,7 +89,16 @@ def _fused_multiply_add(_context: Any, a: Any, b: Any, c: Any) -> Any:
     return double(double, double, double), lambda _, builder, __, args: builder.fma(*args)
 
 
-fused_multiply_add: Callable[[float, float, float], float] = intrinsic(_fused_multiply_add)
+def _exact_multiply_add(a: float, b: float, c: float) -> float:
+    try:
+        return np.float64(Fraction(float(a)) * Fraction(float(b)) + Fraction(float(c)))
+    except (OverflowError, ValueError):  # infinite, or NaN
+        return a * b + c
+
+
+fused_multiply_add: Callable[[float, float, float], float] = (
+    _exact_multiply_add if numba.config.DISABLE_JIT else intrinsic(_fused_multiply_add)
+)
 
 
 @summing_kernel

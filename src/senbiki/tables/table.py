@@ -48,12 +48,14 @@ class Table:
     decimal: str | None = None
     dates: str | None = None
     lines: NDArray[Any] | None = field(default=None, repr=False)
-    original: "pl.DataFrame | None" = field(default=None, repr=False)
+    original: Any = field(default=None, repr=False)
     start: int = 0
     inferred_mark: str | None = None
     from_text: bool = False
     encoding: str = "utf-8"
     cells: Any = field(default=None, repr=False)
+    aside: dict[str, str] = field(default_factory=dict)  # used only when named, and why
+    aliases: dict[str, str] = field(default_factory=dict)  # columns by their other, folded names
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -82,6 +84,8 @@ class Table:
             return alike[0]
         if alike:
             raise DataError(f"{name!r} could be any of {quoted(alike)}. Give its exact name.")
+        if folded(name) in self.aliases:
+            return self.aliases[folded(name)]
         names = {folded(column): column for column in self.columns}
         near = difflib.get_close_matches(folded(name), names, n=1, cutoff=0.5)
         near += [column for column in names if column.startswith(folded(name))]

@@ -49,7 +49,7 @@ def cells(rng):
     )
     obs["counts"] = rng.normal(size=500)
     obsm = {"X_pca": X.astype(np.float32), "X_umap": X[:, :2], "X_scvi": rng.normal(size=(500, 6))}
-    return anndata.AnnData(sparse.random(500, 60, 0.1, "csr", rng=rng), obs, obsm=obsm)
+    return anndata.AnnData(sparse.random(500, 60, 0.1, "csr", random_state=rng), obs, obsm=obsm)
 
 
 def test_the_representation_is_chosen_and_named(cells):

@@ -12,6 +12,7 @@ from senbiki.choices.choice_sets import ChoiceSets, Sparse
 from senbiki.core.arrays import Bools, Floats
 from senbiki.core.errors import DataError
 from senbiki.core.results.base import Inputs
+from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import Indicator, with_indicators
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.parse.cells import as_matrix, is_frame
@@ -54,6 +55,7 @@ def gather_records(
         raise DataError("names is for a matrix, and a table names its own columns. Leave it out.")
     if not by_name and ignore is not None:
         raise DataError("ignore is for a table. Leave it out, and delete the matrix's columns.")
+    require_aligned({"features": features, **given})
     table, roles = with_arguments(data, given)
     table = loaded(table)
     left_out: dict[str, str] = {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from senbiki.tables.table import Cells, Table, folded
 
 
 def _is_formula(table: Table, text: str) -> bool:
-    return bool(re.search(r"[-+*/^(²³]", text)) and folded(text) not in map(folded, table.columns)
+    names = chain(table.aliases, map(folded, table.columns))
+    return bool(re.search(r"[-+*/^(²³]", text)) and folded(text) not in names
 
 
 def columns_in(table: Table, text: str) -> list[str]:

@@ -16,6 +16,7 @@ from senbiki.api.arguments import (
 from senbiki.api.fits import formula_columns, models
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, quoted
+from senbiki.tables.alignment import require_aligned
 from senbiki.tables.io.sources import as_table, open_table
 from senbiki.tables.parse.cells import as_matrix, is_frame, is_lazy
 from senbiki.tables.table import Table, folded
@@ -44,6 +45,7 @@ class ColumnRoles:
             taken = [*self.xs, *in_model, *roles.values()]
             taken += formula_columns.columns_in(table, texts.get("y", ""))
             taken += [copy for name in roles.values() for copy in copies_of(table, name)]
+            taken += [table.aliases.get(folded(text), "") for text in texts.values()]
             taken += [n for n in table.columns if folded(n) in map(folded, texts.values())]
             chosen, self.left_out = _fill(table, wanted, taken, columns, ignore, several)
             if "y" in wanted:
@@ -93,6 +95,7 @@ def _table(
     matrix = x if is_lazy(x) and data is None else as_matrix(x)
     own = open_table(matrix)
     if data is not None:
+        require_aligned({"data": data, **given})
         other = as_table(data)
         own = replace(other, columns=other.columns | own.columns)
     table, roles = with_arguments(own, given)

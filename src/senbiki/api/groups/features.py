@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
 from senbiki.core.errors import DataError
 from senbiki.tables.added_columns import with_columns
+from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import with_flags
 from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import as_matrix, is_frame, is_lazy
@@ -35,7 +36,7 @@ class Features:
                     "X and data= are both tables. Give one; with data=, X names columns."
                 )
             columns = X
-        self.columns, self.ignore = columns, ignore
+        self.data, self.columns, self.ignore = data, columns, ignore
         self.representation: str | None = None
         self.matrix: NDArray[Any] | None = None
         if not (is_frame(data) or is_lazy(data)):
@@ -68,6 +69,7 @@ class Features:
 
     def gathered(self, labels: Any = None, batch: Any = None) -> Data:
         given = {"labels": labels, "batch": batch}
+        require_aligned({"the rows": self.data, **given})
         table, roles = with_arguments(self.table, given)
         names, matrix, left_out = self.names, self.matrix, dict[str, str]()
         if names is None or self.columns is not None or self.ignore is not None:

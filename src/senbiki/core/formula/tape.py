@@ -91,7 +91,7 @@ def _fill_precisely(tape: Tape, theta: Floats, columns: Floats, r: Floats, out: 
             elif op == Op.NEGATE:
                 high, low = -r[a, 0], -r[a, 1]
             else:
-                high = math.exp(r[a, 0]) if op == Op.EXP else _function(op, r[a, 0], r[b, 0])
+                high = np.exp(r[a, 0]) if op == Op.EXP else _function(op, r[a, 0], r[b, 0])
             r[step, 0], r[step, 1] = high, low
         for k, step in enumerate(tape.outputs):
             if math.isfinite(r[step, 0] + r[step, 1]):
@@ -145,7 +145,7 @@ def _operate(op: int, r: Floats, to: int, a: int, b: int, rows: int) -> None:
             r[to, i] = -r[a, i]
     elif op == Op.EXP:
         for i in range(rows):
-            r[to, i] = math.exp(r[a, i])
+            r[to, i] = np.exp(r[a, i])
     else:
         for i in range(rows):
             r[to, i] = _function(op, r[a, i], r[b, i])
@@ -154,7 +154,7 @@ def _operate(op: int, r: Floats, to: int, a: int, b: int, rows: int) -> None:
 @kernel
 def _function(op: int, a: float, b: float) -> float:
     if op == Op.POWER:
-        return math.pow(a, b)
+        return np.power(a, b)
     if op == Op.LOG:
         return np.log(a)
     if op == Op.SIN:

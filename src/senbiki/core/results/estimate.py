@@ -1,6 +1,7 @@
 """A figure worked out from fitted parameters, with its error."""
 
 import math
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import numbers, quoted, to_error, with_error
+from senbiki.core.results.charset import encodable
 from senbiki.core.results.facts import Fact
 
 
@@ -64,7 +66,7 @@ class Estimate:
         return self.value
 
     def __repr__(self) -> str:
-        return f"{self.name} = {self._shown}"
+        return encodable(f"{self.name} = {self._shown}", sys.stdout)
 
     def facts(self) -> list[Fact]:
         return [Fact(None, None, self.name, self._shown)]

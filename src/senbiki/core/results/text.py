@@ -1,11 +1,14 @@
 """Rendering a result as plain text."""
 
+import sys
 import textwrap
 import unicodedata
+from dataclasses import replace
 
 import numpy as np
 from rich.cells import cell_len
 
+from senbiki.core.results.charset import encodable
 from senbiki.core.results.facts import Fact, Grid, Histogram
 
 _WIDTH = 96
@@ -25,8 +28,8 @@ def inert(text: str) -> str:
 
 
 def as_text(headline: str, facts: list[Fact]) -> str:
-    """Return the headline, a blank line, then the facts."""
-    facts = [fact for fact in facts if fact.shown is not None]
+    """Return the headline, a blank line, then the facts, as standard output can write them."""
+    facts = [replace(f, label=_printable(f.label)) for f in facts if f.shown is not None]
     margin = max(cell_len(fact.label) for fact in facts if isinstance(fact.shown, str)) + 2
     lines = [*_wrapped(headline, _WIDTH), ""]
     for fact in facts:
@@ -36,13 +39,17 @@ def as_text(headline: str, facts: list[Fact]) -> str:
             lines += [" " * (margin + 2) + line for line in rest]
         elif fact.shown is not None:
             block = _grid(fact.shown) if isinstance(fact.shown, Grid) else _bars(fact.shown)
-            block = [inert(fact.label), *block] if fact.label else block
+            block = [fact.label, *block] if fact.label else block
             lines += [""] * bool(lines[-1]) + [f"  {line}" for line in block] + [""]
     return "\n".join(line.rstrip() for line in lines)
 
 
+def _printable(text: str) -> str:
+    return encodable(inert(text), sys.stdout)
+
+
 def _wrapped(text: str, width: int) -> list[str]:
-    return textwrap.wrap(inert(text), width, break_on_hyphens=False, break_long_words=False)
+    return textwrap.wrap(_printable(text), width, break_on_hyphens=False, break_long_words=False)
 
 
 def _padded(text: str, width: int) -> str:
@@ -50,7 +57,7 @@ def _padded(text: str, width: int) -> str:
 
 
 def _grid(grid: Grid) -> list[str]:
-    rows = [[inert(cell) for cell in row] for row in (grid.header, *grid.rows)]
+    rows = [[_printable(cell) for cell in row] for row in (grid.header, *grid.rows)]
     widths = [max(map(cell_len, column)) + 2 for column in zip(*rows, strict=True)]
     return ["".join(map(_padded, row, widths)) for row in rows]
 
@@ -69,6 +76,6 @@ def _bars(histogram: Histogram) -> list[str]:
     for position, name in sorted(histogram.marks):
         column = int(np.clip((position - low) / (high - low) * counts.size, 0, counts.size - 1))
         ruler[column] = "┬"
-        name = inert(name if len(name) <= 20 else name[:19] + "…")
+        name = _printable(name if len(name) <= 20 else name[:19] + "…")
         names += " " * max(column - cell_len(name) // 2 - cell_len(names), bool(names)) + name
-    return [*lines, "".join(ruler), names]
+    return [*map(_printable, [*lines, "".join(ruler)]), names]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats
-from senbiki.core.formula.tape import fill
+from senbiki.core.formula.tape import Tape, fill
 from senbiki.core.kernel import kernel, portable, row_dot
 
 _ROUNDING = 1e-30
@@ -33,7 +33,10 @@ class Task(NamedTuple):
 def _call(
     model: Any, theta: Floats, columns: Floats, count: int, registers: Floats, out: Floats
 ) -> None:
-    out[:count] = model(theta, columns, count)
+    if isinstance(model, Tape):  # under NUMBA_DISABLE_JIT
+        fill(model, theta, columns, count, registers, out)
+    else:
+        out[:count] = model(theta, columns, count)
 
 
 evaluate = portable(_call, fill)

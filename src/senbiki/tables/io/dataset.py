@@ -1,5 +1,6 @@
 """A multi-file data set: the fragments of one or more files as a single partitioned table."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import quoted
+from senbiki.tables.fork import require_polars
+from senbiki.tables.io.frames import UNNAMED_INDEX
 from senbiki.tables.passes.partitions import PartitionedTable, Partitions, Request
 from senbiki.tables.passes.workers import runner_on
 from senbiki.tables.table import Table, folded, require_rows
@@ -22,6 +25,7 @@ _NO_KEY = "__HIVE_DEFAULT_PARTITION__"
 @contextmanager
 def reading(file: Path) -> Iterator[None]:
     """Turn the system's errors about `file` into a DataError."""
+    require_polars()
     try:
         yield
     except FileNotFoundError:
@@ -76,9 +80,13 @@ class _AlignedFragment:
                 }
                 columns = {n: keys[n] if n in keys else block.columns[spelled[n]] for n in names}
                 original = block.original if everything else None
-                if original is not None:
+                if isinstance(original, pl.DataFrame):
                     cells = {name: original.get_column(own) for name, own in spelled.items()}
                     original = pl.DataFrame(cells | keys)
+                elif original is not None:
+                    original = original.select(list(spelled.values()))
+                    for name, key in keys.items():
+                        original = original.append_column(name, key.to_arrow())
                 block = replace(block, columns=columns or block.columns, original=original)
                 yield replace(block, **self.options)
 
@@ -93,12 +101,17 @@ def open_dataset(
     """Open the `files` at `path` as one table. `options` are fields that every block gets."""
     runner = None if scheduler is None else runner_on(scheduler)
     stamps = {file.absolute(): file_stamp(file) for file in files}
-    aligned: list[_AlignedFragment] = []
+    found = {}
     for file in files:
         with reading(file):
-            if not (fragments := fragments_of(file.absolute())):
-                continue
-        own = fragments[0].names
+            if fragments := fragments_of(file.absolute()):
+                found[file] = fragments
+    # pandas stores an index only if it is not a plain count, so some files may lack it.
+    uses = Counter(name for fragments in found.values() for name in fragments[0].names)
+    stray = {name for name in uses if uses[name] < len(found) and UNNAMED_INDEX.fullmatch(name)}
+    aligned: list[_AlignedFragment] = []
+    for file, fragments in found.items():
+        own = [name for name in fragments[0].names if name not in stray]
         keys = {name: key for name, key in _hive_keys(path, file).items() if name not in own}
         spelled = _match_columns(aligned[0], file, own, keys) if aligned else {n: n for n in own}
         aligned += [_AlignedFragment(file.absolute(), f, keys, spelled, options) for f in fragments]

@@ -26,7 +26,7 @@ LONG_TEXT_BYTES = 64 * 2**20
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq", ".parq")
-_ONLY_WHOLE = (*_WORKBOOKS, ".npy", ".h5ad")
+_ONLY_WHOLE = (*_WORKBOOKS, ".npy", ".h5ad", ".fcs")
 _IN_A_FOLDER = re.compile(r"(?i)\.(?:parquet|pq|parq|(?:csv|tsv|part)(?:\.gz)?)$")
 
 
@@ -47,9 +47,9 @@ def read(
     Parameters
     ----------
     path : str or path-like
-        Text, a workbook, Parquet, npy, h5ad, a folder of CSV or Parquet, or "-" for standard input.
+        Text, a workbook, Parquet, npy, h5ad, FCS, a folder of CSV or Parquet, or "-" for stdin.
     sheet : str, optional
-        The name of a workbook's sheet.
+        The name of a workbook's sheet, or the number of a data set in an FCS file.
     header : bool, optional
         Whether a text file or a sheet has a row of names. By default, that is guessed.
     decimal : {".", ","}, optional
@@ -132,7 +132,7 @@ class _Reader:
 
     def require_options_apply(self, suffixes: set[str]) -> None:
         text, book = suffixes - {*_ONLY_WHOLE, *_PARQUET}, suffixes & {*_WORKBOOKS}
-        files = {"sheet": book, "encoding": text, "multiline": text}
+        files = {"sheet": book | (suffixes & {".fcs"}), "encoding": text, "multiline": text}
         for name, applies in (files | dict.fromkeys(["header", "summaries"], text | book)).items():
             if getattr(self.options, name) is not None and not applies:
                 raise DataError(f"This kind of file has no {name} to choose. Leave the option out.")
@@ -154,6 +154,10 @@ class _Reader:
             from senbiki.tables.io.workbook import read_workbook
 
             return read_workbook(raw, source, self.options)
+        if suffix == ".fcs":
+            from senbiki.tables.io.fcs import read_fcs
+
+            return read_fcs(raw, source, self.options.sheet)
         if suffix == ".npy":
             return replace(_read_npy(raw, source), source=source)
         from senbiki.tables.io.text.dialect import read_text

@@ -1,23 +1,22 @@
-"""Reading Parquet files, whole or in fragments, and writing them."""
+"""Reading Parquet files, whole or in fragments."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from senbiki.core.errors import DataError
 from senbiki.tables.io.dataset import Fragment, file_stamp
-from senbiki.tables.parse.cells import as_cells
+from senbiki.tables.io.frames import from_arrow
 from senbiki.tables.passes import partitions
 from senbiki.tables.passes.chunks import rows_per_chunk
 from senbiki.tables.passes.partitions import Request
-from senbiki.tables.table import LazyColumns, Table
+from senbiki.tables.table import Table
 
 _FRAGMENT_BYTES = 64 * 2**20
 _BUFFER_BYTES = 2**16
@@ -27,7 +26,7 @@ _BUFFER_BYTES = 2**16
 def _damage_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeError, pl.exceptions.PolarsError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         if isinstance(error, FileNotFoundError | PermissionError | MemoryError):
             raise
         raise DataError(
@@ -72,48 +71,19 @@ def _blocks(file: Path, groups: list[int], request: Request) -> Iterator[Table]:
             rows = rows_per_chunk(len(names))
             alone = partitions.readers_for(len(names)) == 1
             for batch in opened.iter_batches(rows, groups, names, use_threads=alone):
-                _require_intact(batch)
-                columns = {name: _cells(batch.column(name), name) for name in names}
-                bare = batch.replace_schema_metadata()
-                original = pl.DataFrame(bare) if request.names is None else None
-                yield Table(columns, file.name, original=original)
-
-
-def _require_intact(table: Any) -> None:
-    """Validate the text, in which reading alone finds no damage."""
-    if "\0" in "".join(table.column_names):
-        raise pa.ArrowInvalid
-    for column in table.columns:
-        if not pa.types.is_primitive(column.type):
-            column.validate(full=True)
-
-
-def _cells(column: Any, name: str) -> Any:
-    if pa.types.is_floating(column.type):
-        return column.to_numpy(zero_copy_only=False)
-    return as_cells(pl.Series("", column), name)
+                yield _as_table(pa.Table.from_batches([batch]), file)
 
 
 def read_parquet(file: Path) -> Table:
-    with _damage_errors(file.name):
-        with pq.ParquetFile(file) as opened:
-            _require_intact(table := opened.read())
-        frame = pl.DataFrame(table.replace_schema_metadata())
-    columns = LazyColumns({c.name: partial(as_cells, c, c.name) for c in frame})
-    return Table(columns, file.name, original=frame)
+    with _damage_errors(file.name), pq.ParquetFile(file) as opened:
+        return _as_table(opened.read(), file)
 
 
-def write_parquet(names: list[str], frames: Iterator[pl.DataFrame], path: Path) -> None:
-    first = next(frames)
-    schema = first.to_arrow().rename_columns(names).schema
-    repeating = [name for name, c in zip(names, first, strict=True) if not c.dtype.is_float()]
-    with pq.ParquetWriter(path, schema, use_dictionary=repeating) as writer:
-        for frame in chain([first], frames):
-            try:
-                alike = frame.cast(first.schema)
-                lossless = frame.schema == first.schema or alike.cast(frame.schema).equals(frame)
-            except pl.exceptions.PolarsError:
-                lossless = False
-            if not lossless:
-                raise DataError("The files' columns differ in type. Write a .csv file.")
-            writer.write_table(alike.to_arrow().rename_columns(names))
+def _as_table(arrow: Any, file: Path) -> Table:
+    # Reading alone finds no damage in text.
+    if "\0" in "".join(arrow.column_names):
+        raise pa.ArrowInvalid
+    for column in arrow.columns:
+        if not pa.types.is_primitive(column.type):
+            column.validate(full=True)
+    return replace(from_arrow(arrow), source=file.name, original=arrow)

@@ -3,6 +3,7 @@
 from os import PathLike
 from typing import Any
 
+from senbiki.tables.fork import require_polars
 from senbiki.tables.io.frames import from_memory
 from senbiki.tables.io.h5ad import from_anndata
 from senbiki.tables.parse.cells import is_lazy
@@ -18,6 +19,7 @@ def as_table(data: Any) -> Table:
 def open_table(data: Any) -> Table:
     """Open `data`. A large file or a Dask collection stays where it is, as a partitioned table."""
     if isinstance(data, Table):
+        require_polars()
         return data
     if isinstance(data, str | PathLike):
         from senbiki.tables.io.files import read

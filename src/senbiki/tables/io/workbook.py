@@ -1,11 +1,6 @@
-"""Reading Excel and OpenDocument workbooks, and writing Excel's."""
+"""Reading Excel and OpenDocument workbooks."""
 
-import io
-from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
-from pathlib import Path
-from typing import Any
 
 import fastexcel
 import numpy as np
@@ -18,9 +13,6 @@ from senbiki.tables.io.text.layout import HEAD_ROWS, find_layout
 from senbiki.tables.io.text.options import ReadOptions
 from senbiki.tables.io.text.summaries import without_summaries
 from senbiki.tables.table import Table, folded
-
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
-_SHEET_DIGITS = 15
 
 
 def read_workbook(raw: bytes, source: str, options: ReadOptions) -> Table:
@@ -80,33 +72,3 @@ def _durations(book: fastexcel.ExcelReader, sheet: str, column: int) -> pl.Serie
     spans = cells.to_series(column).dt.total_milliseconds()
     rest = (spans % 3_600_000 * 1_000_000).cast(pl.Time).dt.to_string(":%M:%S%.f")
     return (spans // 3_600_000).cast(pl.String).str.zfill(2) + rest
-
-
-def write_sheet(names: list[str], frames: Iterator[pl.DataFrame], path: Path) -> None:
-    from xlsxwriter import Workbook
-
-    gathered: list[pl.DataFrame] = []
-    for frame in frames:
-        gathered.append(frame)
-        lengths: list[Any] = [c.str.len_chars().max() or 0 for c in frame if c.dtype == pl.String]
-        too_long = max(lengths, default=0) > _SHEET_CHARACTERS
-        if too_long or sum(map(len, gathered)) > _SHEET_ROWS or len(names) > _SHEET_COLUMNS:
-            raise DataError("The table is larger than a worksheet. Write a .csv or .parquet file.")
-    options = {
-        "in_memory": True,
-        "nan_inf_to_errors": True,
-        "remove_timezone": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-    }
-    with Workbook(buffer := io.BytesIO(), options) as book:
-        sheet = book.add_worksheet()
-        sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
-        sheet.add_write_handler(int, _write_integer)
-        for i, row in enumerate(chain([names], *(frame.iter_rows() for frame in gathered))):
-            sheet.write_row(i, 0, row)
-    path.write_bytes(buffer.getvalue())
-
-
-def _write_integer(sheet: Any, row: int, column: int, value: int, *_: Any) -> Any:
-    """Write an integer as text if a worksheet's numbers would round it."""
-    return sheet.write_string(row, column, str(value)) if abs(value) >= 10**_SHEET_DIGITS else None

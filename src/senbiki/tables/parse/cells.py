@@ -11,10 +11,13 @@ from numpy.typing import NDArray
 
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
+from senbiki.tables.fork import UnusableText, polars_would_hang, require_polars
 from senbiki.tables.table import Cells, Table
 
 if TYPE_CHECKING:
     import polars as pl
+
+_POLARS_TIMES = ("M8[D]", "M8[ms]", "M8[us]", "M8[ns]", "m8[ms]", "m8[us]", "m8[ns]")
 
 
 def is_frame(data: object) -> bool:
@@ -61,9 +64,17 @@ def as_cells(values: Any, name: str) -> Cells:
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
         return values
     values = values.compute() if is_lazy(values) else values
-    # To polars, a name such as * or ^a$ would be a pattern.
-    values = values.alias("") if type(values).__module__.startswith("polars.series") else values
-    if hasattr(values, "name") or hasattr(values, "num_chunks"):
+    if type(values).__module__.startswith("polars.series"):
+        require_polars()
+        # To polars, a name such as * or ^a$ would be a pattern.
+        values = values.to_arrow() if values.dtype.is_nested() else values.alias("")
+    if hasattr(getattr(values, "dtype", None), "pyarrow_dtype"):
+        values = values.array.__arrow_array__()
+    if type(values).__module__ == "pyarrow.lib" and hasattr(values, "null_count"):
+        from senbiki.tables.parse.arrow import arrow_cells
+
+        return arrow_cells(values)
+    if hasattr(values, "name"):
         if (text := _as_text(values)) is not None:
             return text
         values = _from_series(values)
@@ -79,18 +90,41 @@ def as_cells(values: Any, name: str) -> Cells:
     return _from_objects(array.astype(str) if array.dtype.kind == "S" else array)
 
 
+def lenient_cells(values: Any, name: str) -> Cells:
+    """Do as `as_cells` for a frame's column, which may go unused: what it refuses becomes text."""
+    try:
+        return as_cells(values, name)
+    except (TypeError, ValueError, ArithmeticError, NotImplementedError):
+        return _text_series([None if _is_missing(item) else str(item) for item in values])
+
+
+def _text_series(text: list[Any]) -> Any:
+    if polars_would_hang():
+        return UnusableText(len(text))
+    import polars as pl
+
+    return pl.Series("", text, dtype=pl.String)
+
+
 def as_series(cells: Cells) -> "pl.Series":
     import polars as pl
 
     if not isinstance(cells, np.ndarray):
         return cells.alias("")
-    series = pl.Series(np.ma.getdata(cells), nan_to_null=True)
+    values = np.ma.getdata(cells)
+    if values.dtype.kind in "Mm" and values.dtype.str[1:] not in _POLARS_TIMES:
+        values = values.astype(f"{values.dtype.kind}8[us]")
+    series = pl.Series(values, nan_to_null=True)
     return series.scatter(np.flatnonzero(np.ma.getmaskarray(cells)), None)
 
 
 def _as_text(values: Any) -> "pl.Series | None":
     """Return strings or categories as a polars series, without a Python object for each row."""
-    if isinstance(getattr(values, "dtype", None), np.dtype) and values.dtype != object:
+    dtype = getattr(values, "dtype", None)
+    dtype = getattr(getattr(dtype, "categories", None), "dtype", dtype)
+    if polars_would_hang() or getattr(dtype, "kind", "O") != "O" or hasattr(dtype, "subtype"):
+        return None
+    if hasattr(dtype, "freq"):  # polars warns of periods, as of intervals
         return None
     import polars as pl
 
@@ -126,15 +160,13 @@ def _from_objects(array: NDArray[Any]) -> Cells:
     if all_are(Integral, np.bool_) and all(abs(item or 0) < 2**63 for item in items):
         filled = np.array([item or False for item in items])
         return np.ma.masked_array(filled, [item is None for item in items])
-    if all_are(Number) and complex not in kinds:
+    if all_are(Number) and not any(issubclass(kind, complex) for kind in kinds):
         return np.array([np.nan if item is None else float(item) for item in items])
     if all_are(datetime.timedelta):
         return np.array(items, dtype="timedelta64[us]")
-    import polars as pl
-
     if kinds != {str}:
         items = [None if item is None else str(item) for item in items]
-    return pl.Series(items, dtype=pl.String)
+    return _text_series(items)
 
 
 def _is_missing(item: object) -> bool:

@@ -60,7 +60,7 @@ def _datetimes(text: pl.Series, day: str) -> pl.Series:
         if read.count() == text.count():
             break
     # %Y also accepts a two-digit year, as a year of the first century.
-    return read.set((read.dt.year() < 1000).fill_null(False), None)
+    return read.scatter((read.dt.year() < 1000).arg_true(), None)
 
 
 def _elapsed(text: pl.Series) -> pl.Series:

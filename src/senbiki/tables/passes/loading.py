@@ -33,13 +33,15 @@ def loaded(table: Table, names: Sequence[str] | None = None, by: str | None = No
     cells, notes, originals = zip(*each_block(table, request, take), strict=True)
     columns = dict(zip(wanted, map(_joined, zip(*cells, strict=True)), strict=True))
     notes = tuple(dict.fromkeys(sum(notes, table.notes)))
-    original = None if originals[0] is None else _stacked(originals)
+    original = None if originals[0] is None else originals
     whole = Table(**table.fields())
     return replace(whole, columns=columns, notes=notes, lines=None, original=original)
 
 
 def _joined(blocks: Sequence[Cells]) -> Cells:
     if all(isinstance(cells, np.ndarray) for cells in blocks):
+        if len({kind_of(cells[:0]) == "date" for cells in blocks}) > 1:  # dates in only some files
+            return _joined([as_series(cells).cast(str) for cells in blocks])
         if any(map(np.ma.isMaskedArray, blocks)):
             return np.ma.concatenate(blocks)  # type: ignore[no-untyped-call]
         return np.concatenate(blocks)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from senbiki.core.errors import DataError
+from senbiki.tables.io.apostrophes import unescaped, unescaped_name
 from senbiki.tables.io.text.body import PADDING, tabulate
 from senbiki.tables.io.text.encoding import decoded, encoding_of, notes_on_guess
 from senbiki.tables.io.text.layout import HEAD_ROWS, Layout, find_layout, without_comments
@@ -54,6 +55,7 @@ class Dialect:
             breaks = pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))
             lines[1:] += grid.select(breaks.cum_sum()).to_numpy()[:-1, 0]
         padding = "".join(space for space in PADDING if space != separator and space in body)
+        grid = pl.DataFrame(list(map(unescaped, grid))) if "'" in body else grid
         table = tabulate(
             grid, lines, layout, source, padding=padding, aligned=bool(self.gap), last=last
         )
@@ -133,7 +135,7 @@ def _split(head: str, separator: str, multiline: bool | None = None) -> tuple[li
         ]
         rows = Quoting(separator, shapes[counts[1] > counts[0]], multiline).records(head)
     ends = accumulate(1 + "".join(row).count("\n") for row in rows)
-    return [[cell.strip() for cell in row] for row in rows], list(ends)
+    return [[unescaped_name(cell.strip()) for cell in row] for row in rows], list(ends)
 
 
 def _separator(head: str) -> str:

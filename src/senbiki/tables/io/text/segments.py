@@ -12,6 +12,7 @@ import polars as pl
 
 from senbiki.core.errors import DataError
 from senbiki.core.progress import report
+from senbiki.tables.io.apostrophes import unescaped
 from senbiki.tables.io.dataset import Fragment
 from senbiki.tables.io.text.body import stripped
 from senbiki.tables.io.text.dialect import Dialect, find_dialect
@@ -99,7 +100,7 @@ class _SegmentedText:
             return None
         frame = stripped(frame.select(keys[name] for name in wanted))
         blank = frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
-        read = (c if c.dtype == pl.String else c.to_numpy() for c in frame)
+        read = (unescaped(c) if c.dtype == pl.String else c.to_numpy() for c in frame)
         columns = dict(zip(wanted, read, strict=True))
         huge = any(may_be_rounded(c) for c in columns.values() if isinstance(c, np.ndarray))
         return None if blank or huge or len(frame) != segment.lines else columns
