@@ -99,7 +99,7 @@ def test_a_workbook_keeps_the_type_of_each_cell(cli):
         ("x", "y", "day", "moment", "due", "reading", "done", "code", "took"),
         (0, 0.1, day, moment, day, 1.5, True, "007", dt.timedelta(hours=1)),
         (1, 2.5, None, day, "pending", "n.d.", False, "120", dt.timedelta(hours=2, seconds=5)),
-        (2, 1e-120, day, moment, moment, 3, None, "010", dt.timedelta(hours=3)),
+        (2, 1e-120, day, moment, moment, 3, None, "010", dt.timedelta(hours=66)),
     ]
     book = openpyxl.Workbook()
     for row in rows:
