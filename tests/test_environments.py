@@ -25,7 +25,9 @@ frame.insert(0, "kind", ["a", "b"] * 136)
 
 def work(what):
     import senbiki as sb
-    data = {"file": path, "numbers": frame, "text": frame, "polars": own}[what]
+    if what == "array":
+        return sb.cluster(frame.iloc[:, 1:].to_numpy(float)).inputs.rows
+    data = {"table": table, "file": path, "numbers": frame, "text": frame, "polars": own}[what]
     by = "kind" if what == "text" else None
     try:
         return sb.fit("eruptions", "waiting", data=data, by=by).inputs.rows
@@ -36,19 +38,20 @@ def in_pool(*jobs):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         print(*pool.map_async(work, jobs).get(60))
 
-own = None
+own = table = None
 in_pool("file")
 own = polars.read_csv(path)
 in_pool("file")
-work("file")
-in_pool("file", "text", "polars", "numbers")
+import senbiki
+table = senbiki.read(path)
+in_pool("file", "table", "text", "polars", "numbers", "array")
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
 def test_a_forked_worker_works_or_says_to_use_spawn():
     lines = subprocess.check_output([sys.executable, "-c", FORKING, FAITHFUL], text=True)
-    assert lines.splitlines() == ["272", "spawn", "spawn spawn spawn 272"]
+    assert lines.splitlines() == ["272", "spawn", "spawn spawn spawn spawn 272 272"]
 
 
 def results():

@@ -38,6 +38,8 @@ VALUES = {
     "day": moments.map(dt.datetime.date),
     "second": moments.map(lambda moment: moment.replace(microsecond=0)),
     "moment": moments,
+    "span": st.timedeltas(dt.timedelta(days=-2), dt.timedelta(days=500)),
+    "hours": st.sampled_from([1, 2, 22, 23]).map(lambda hours: dt.timedelta(hours=hours)),
 }
 tables = st.fixed_dictionaries(
     {
@@ -66,7 +68,7 @@ def test_any_table_reads_back_equal_through_any_formats(columns, formats):
         for step, suffix in enumerate(formats):
             write_rows(
                 table,
-                {f"new{step}": np.arange(ROWS) / 7},
+                {f"new{step}": np.cos(np.arange(ROWS) + 1)},
                 path := path.with_name(f"{step}.{suffix}"),
             )
             table = sb.read(path)

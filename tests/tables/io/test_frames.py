@@ -145,7 +145,7 @@ def odd_columns():
         "decimal": (pa.array([Decimal("1.50"), None, 1], pa.decimal128(9, 2)), "1.50"),
         "half": (pa.array(np.array([1.5, 2, 3], np.float16)), "1.5"),
         "time": (pa.array([dt.time(1, 2), None, dt.time(3)]), "01:02:00.000000000"),
-        "span": (pa.array([237_600_500, None, 0], pa.duration("ms")), "66:00:00.500"),
+        "span": (pa.array([237_600_500, None, 0], pa.duration("ms")), "066:00:00.500"),
         "list": (pa.array([[1, 2], None, []]), "[1, 2]"),
         "struct": (pa.array([{"a": 1}, None, {"a": 2}]), "{'a': 1}"),
         "map": (pa.array([[("k", 1)], None, []], pa.map_(pa.string(), pa.int8())), "[('k', 1)]"),
@@ -177,7 +177,7 @@ def test_unused_parquet_columns_come_back_in_every_format(cli, frame, streaming,
     first = pd.read_csv("o.csv", dtype=str, keep_default_na=False).iloc[0]
     assert {name: first[name] for name in odd} == {name: text for name, (_, text) in odd.items()}
     left_out = sb.cluster(path).inputs.left_out
-    assert {"period", "interval", "list", "far date", "offset"} <= left_out.keys()
+    assert {"period", "interval", "far date", "offset"} <= left_out.keys()
     assert sb.learn("x", "case", "chosen", data=path).converged
 
 
@@ -214,5 +214,5 @@ def test_unused_columns_of_frames(frame):
         assert sb.cluster(data).columns == ("x", "y")
     cells = anndata.AnnData(obs=pandas.rename(str), obsm={"X_pca": frame.to_numpy()})
     assert sb.cluster(cells).k == 2
-    with pytest.raises(sb.DataError, match="'complex' holds the text '0j'"):
+    with pytest.raises(sb.DataError, match="'complex' holds the text 'complex 0j'"):
         sb.fit("x", "complex", data=pandas)

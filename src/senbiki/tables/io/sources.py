@@ -5,7 +5,7 @@ from typing import Any
 
 from senbiki.tables.fork import require_polars
 from senbiki.tables.io.frames import from_memory
-from senbiki.tables.io.h5ad import from_anndata
+from senbiki.tables.io.h5ad import IN_MEMORY, from_anndata
 from senbiki.tables.parse.cells import is_lazy
 from senbiki.tables.passes.loading import loaded
 from senbiki.tables.table import Table
@@ -19,7 +19,8 @@ def as_table(data: Any) -> Table:
 def open_table(data: Any) -> Table:
     """Open `data`. A large file or a Dask collection stays where it is, as a partitioned table."""
     if isinstance(data, Table):
-        require_polars()
+        if data.source not in (Table.source, IN_MEMORY):  # a file, perhaps read before a fork
+            require_polars()
         return data
     if isinstance(data, str | PathLike):
         from senbiki.tables.io.files import read

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import polars as pl
@@ -64,7 +65,7 @@ def decoded(column: Any, field: Any = None) -> Any:
         column = column.cast(column.type.value_type)
     with suppress(*UNCONVERTIBLE):
         if name in _SPELLERS:
-            spell, values = _SPELLERS[name](json.loads(options)), column.to_pylist()
+            spell, values = _SPELLERS[name](json.loads(options or b"{}")), column.to_pylist()
             return pa.array([v if v is None else spell(v) for v in values], pa.string())
     return column
 
@@ -83,4 +84,8 @@ def _interval(options: dict[str, str]) -> Any:
     return lambda ends: f"{left}{ends['left']}, {ends['right']}{right}"
 
 
-_SPELLERS = {"pandas.period": _period, "pandas.interval": _interval}
+_SPELLERS = {
+    "pandas.period": _period,
+    "pandas.interval": _interval,
+    "arrow.uuid": lambda _: lambda raw: str(UUID(bytes=raw)),
+}

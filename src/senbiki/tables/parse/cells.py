@@ -85,9 +85,7 @@ def as_cells(values: Any, name: str) -> Cells:
         raise DataError(f"{name!r} has shape {array.shape}. Give one column of values.")
     if array.dtype.kind in "fiubMm":
         return array
-    if array.dtype.kind == "c":
-        raise DataError(f"{name!r} holds complex numbers. Give their real part or their size.")
-    return _from_objects(array.astype(str) if array.dtype.kind == "S" else array)
+    return _from_objects(array.astype(str) if array.dtype.kind == "S" else array, name)
 
 
 def lenient_cells(values: Any, name: str) -> Cells:
@@ -95,7 +93,8 @@ def lenient_cells(values: Any, name: str) -> Cells:
     try:
         return as_cells(values, name)
     except (TypeError, ValueError, ArithmeticError, NotImplementedError):
-        return _text_series([None if _is_missing(item) else str(item) for item in values])
+        # With its type, or 2j would be read as a number with a unit.
+        return _text_series([None if _is_missing(v) else f"{type(v).__name__} {v}" for v in values])
 
 
 def _text_series(text: list[Any]) -> Any:
@@ -150,7 +149,7 @@ def _from_series(values: Any) -> Any:
     return np.ma.masked_array(objects, series.is_null().to_numpy())
 
 
-def _from_objects(array: NDArray[Any]) -> Cells:
+def _from_objects(array: NDArray[Any], name: str) -> Cells:
     items = [None if _is_missing(item) else item for item in array.tolist()]
     kinds = set(map(type, items)) - {type(None)}
 
@@ -160,7 +159,9 @@ def _from_objects(array: NDArray[Any]) -> Cells:
     if all_are(Integral, np.bool_) and all(abs(item or 0) < 2**63 for item in items):
         filled = np.array([item or False for item in items])
         return np.ma.masked_array(filled, [item is None for item in items])
-    if all_are(Number) and not any(issubclass(kind, complex) for kind in kinds):
+    if any(issubclass(kind, complex | np.complexfloating) for kind in kinds):
+        raise DataError(f"{name!r} holds complex numbers. Give their real part or their size.")
+    if all_are(Number):
         return np.array([np.nan if item is None else float(item) for item in items])
     if all_are(datetime.timedelta):
         return np.array(items, dtype="timedelta64[us]")

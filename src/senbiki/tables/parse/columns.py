@@ -125,8 +125,13 @@ def is_clock(cells: Cells) -> bool:
 def parsed(table: Table, name: str) -> NDArray[Any]:
     """Return a column as an array of numbers or dates."""
     values = _as_written(table, name)
-    as_text = not isinstance(table.columns[name], np.ndarray)
-    return through_midnight(values) if as_text and values.dtype.kind == "m" else values
+    return through_midnight(values) if _may_be_daytime(table.columns[name], values) else values
+
+
+def _may_be_daytime(cells: Cells, values: NDArray[Any]) -> bool:
+    """A sign, or hours of three digits as --out writes them, mark a duration."""
+    timed = values.dtype.kind == "m" and not isinstance(cells, np.ndarray)
+    return timed and not cells.str.contains("^(?:-[0-9]|[0-9]{3})").any()  # type: ignore[union-attr]
 
 
 def _as_written(table: Table, name: str) -> NDArray[Any]:
@@ -145,7 +150,7 @@ def as_column(table: Table, name: str) -> Column:
     axis = Axis(name) if values.dtype.kind == "f" else axis_for(values, name)
     if isinstance(cells, np.ndarray):
         return Column(axis, axis.transform(values))
-    if values.dtype.kind == "m" and (later := through_midnight(values)) is not values:
+    if _may_be_daytime(cells, values) and (later := through_midnight(values)) is not values:
         values, first, last = later, np.nanmin(later), np.nanmax(later) - _TIME_UNITS["day"]
         axis = replace(axis, evening=last + (first - last) / 2 if last < first else None)
         notes.append(f"The clock times of {name!r} run on through midnight: 01:00 counts as 25:00.")

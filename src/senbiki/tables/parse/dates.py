@@ -67,5 +67,6 @@ def _elapsed(text: pl.Series) -> pl.Series:
     *parts, half = text.str.replace(",", ".").str.extract_groups(CLOCK).struct.unnest()
     hours, minutes, seconds = (part.cast(pl.Float64) for part in parts)
     hours = (hours % 12 + 12 * (half.str.to_lowercase() == "pm").cast(pl.Int8)).fill_null(hours)
-    total = (hours * 60 + minutes) * 60 + seconds.fill_null(0)
+    sign = 1 - 2 * text.str.starts_with("-").cast(pl.Int8)
+    total = ((hours * 60 + minutes) * 60 + seconds.fill_null(0)) * sign
     return (total * 1e6).round().cast(pl.Int64, strict=False).cast(pl.Duration("us"))

@@ -18,7 +18,7 @@ _PLAIN_NUMBER = rf"^-?(?:0|[1-9][0-9]{{0,14}})(?:\.[0-9]+)?(?:{_EXPONENT})?$"
 _ZONE_OR_NANOSECONDS = r":.*(?:[Z+-]|[.,][0-9]{7})"
 _DAY = re.compile("[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _MOMENT = re.compile(_DAY.pattern + r" [0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{3})?")
-_CLOCK = re.compile(r"([0-9]{2,4}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{3})?)")
+_CLOCK = re.compile(r"([0-9]{2}|[1-9][0-9]{2,3}):([0-5][0-9]):([0-5][0-9](?:\.[0-9]{3})?)")
 
 _CASTS = {"integer": pl.Int64, "number": pl.Float64, "day": pl.Date, "moment": pl.Datetime}
 _RANKED = ("integer", "number", "mixed", "code")

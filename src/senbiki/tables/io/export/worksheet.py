@@ -15,8 +15,10 @@ from xlsxwriter import Workbook
 from senbiki.core.errors import DataError
 from senbiki.tables.io.export.retyping import cell_value
 from senbiki.tables.io.export.text import clock_text
+from senbiki.tables.parse.midnight import through_midnight
 
 _ROWS, _COLUMNS, _CHARACTERS, _DIGITS = 1_048_575, 16_384, 32_767, 15
+_YEAR_MS = 365 * 86_400_000  # a longer duration would be read as a date
 _FORMATS = {
     dt.date: "yyyy-mm-dd",
     dt.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -69,8 +71,9 @@ def _times_that_fit(column: pl.Series) -> pl.Series:
     """A worksheet's times have no zone, no sign, and nothing finer than a millisecond."""
     if column.dtype == pl.Duration:
         whole = column.cast(pl.Duration("ms"))
-        fits = (whole.cast(column.dtype) == column).all() and (column.to_physical() >= 0).all()
-        return column if fits else clock_text(column)
+        fits = (whole.cast(column.dtype) == column) & whole.to_physical().is_between(0, _YEAR_MS)
+        spans = column.to_numpy()
+        return column if fits.all() and through_midnight(spans) is spans else clock_text(column)
     if column.dtype not in (pl.Datetime, pl.Time):
         return column
     unfit = getattr(column.dtype, "time_zone", None) or (column.dt.nanosecond() % 10**6 > 0).any()
