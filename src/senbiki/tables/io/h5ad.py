@@ -59,7 +59,7 @@ def representation(adata: Any, use_rep: str | None) -> tuple[str, NDArray[Any], 
     The key is one of `obsm`, or "X", or "layers/" and a layer's name.
     """
     layers = [f"layers/{name}" for name in adata.layers if name is not None]
-    known, width, why = [*adata.obsm, *["X"] * (adata.X is not None), *layers], None, ""
+    known, width, why = [*adata.obsm, *["X"] * _has_x(adata), *layers], None, ""
     if use_rep is None and (graph := _graph_parameters(adata)) is not None:
         key, width = _built_on(adata, graph)
         why = ", on which the neighbour graph was built"
@@ -81,6 +81,10 @@ def representation(adata: Any, use_rep: str | None) -> tuple[str, NDArray[Any], 
     names = [f"{key}_{j + 1}" for j in range(matrix.shape[1])]
     names = distinct_names(list(map(str, adata.var_names))) if genes else names
     return key, matrix, names, f"Used the representation {key!r}, with {len(names):,} columns{why}."
+
+
+def _has_x(adata: Any) -> bool:
+    return "X" in adata.file if adata.isbacked else adata.X is not None
 
 
 def _find(wanted: str, known: list[str]) -> str:
@@ -112,7 +116,7 @@ def _built_on(adata: Any, graph: Mapping[str, Any]) -> tuple[str, int | None]:
     if layer is not None:
         return f"layers/{layer}", None
     if key is None:
-        few = adata.n_vars <= _FEW_VARIABLES and adata.X is not None
+        few = adata.n_vars <= _FEW_VARIABLES and _has_x(adata)
         made, pca = any(key.endswith("connectivities") for key in adata.obsp), _components(adata)
         key = "X" if width == 0 or (few and (made or pca not in adata.obsm)) else pca
     return str(key), None if key == "X" else int(width or 0) or None
