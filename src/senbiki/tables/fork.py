@@ -4,10 +4,7 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
-
-from senbiki.core.errors import DataError
+from pathlib import Path
 
 _forked_from_polars = _forking_from_polars = False
 
@@ -18,6 +15,8 @@ def polars_would_hang() -> bool:
 
 def require_polars() -> None:
     if _forked_from_polars:
+        from senbiki.core.errors import DataError  # `import senbiki` loads this module
+
         raise DataError(
             "This process was forked from one that had used polars, which senbiki needs for files "
             "and text and which would now hang. Start the workers with spawn: "
@@ -25,16 +24,16 @@ def require_polars() -> None:
         )
 
 
-@dataclass(frozen=True, slots=True)
 class UnusableText:
     """Stands for a column of text where polars would hang, so that only its use is refused."""
 
-    rows: int
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
 
     def __len__(self) -> int:
         return self.rows
 
-    def __getattr__(self, _: object) -> Any:
+    def __getattr__(self, _: object) -> None:
         require_polars()
 
     __getitem__ = __getattr__
@@ -44,8 +43,6 @@ def _has_polars_threads(process: int) -> bool:
     """Importing polars starts none. Only Linux names them, so elsewhere the import must do."""
     if "polars" not in sys.modules:
         return False
-    from pathlib import Path
-
     names = []
     for thread in Path(f"/proc/{process}/task").glob("*/comm"):
         with suppress(OSError):  # it has just ended

@@ -76,6 +76,7 @@ def test_any_table_reads_back_equal_through_any_formats(columns, formats):
 
 
 CELLS = ["+/-", "-/-", "-5%", "=1+1", "'=1+1", "-2+3", "@SUM(A1)", "+cmd|' /C calc'!A0", "'tis"]
+CELLS += ["<r><t>a</t></r>"]
 
 
 @pytest.mark.parametrize("streamed", [False, True])
@@ -85,6 +86,7 @@ def test_formulas_are_disarmed_and_read_back(cli, streaming, streamed):
     pl.DataFrame({"x": x, "y": x % 7, "=name": cells}).write_parquet("t.parquet")
     assert cli("fit", "t.parquet", *FIT, "--out", "o.xlsx").status == 0
     assert {c.data_type for c in openpyxl.load_workbook("o.xlsx").active["C"]} == {"s"}
+    assert sb.read("o.xlsx").columns["=name"].to_list() == cells
     if streamed:
         streaming(segment=10_000)
     for source, out in (("t.parquet", "o.csv"), ("o.csv", "again.csv")):
