@@ -84,7 +84,7 @@ def _interval(options: dict[str, str]) -> Any:
     return lambda ends: f"{left}{ends['left']}, {ends['right']}{right}"
 
 
-_SPELLERS = {
+_SPELLERS: dict[str, Any] = {
     "pandas.period": _period,
     "pandas.interval": _interval,
     "arrow.uuid": lambda _: lambda raw: str(UUID(bytes=raw)),
