@@ -88,9 +88,14 @@ def answers(rng):
 def test_a_table_of_only_ratings_still_works(rng, answers):
     truth, yes = answers
     ratings = pd.DataFrame(1 + 3 * yes + rng.integers(2, size=yes.shape)).add_prefix("q")
-    for frame in (ratings.iloc[:, :5], ratings.assign(age=rng.normal(40, 9, 400))):
+    for frame in (ratings.iloc[:, :5], ratings.assign(age=rng.normal(40, 9, 400).round())):
         found = sb.audit(frame.assign(n=range(400)), truth, external=True)
         assert found.columns == tuple(frame) and found.k == 2
+
+
+def test_many_codes_make_no_groups_beside_measurements(rng, answers):
+    frame = pd.DataFrame(answers[1]).add_prefix("q").assign(a=rng.normal(size=400))
+    assert sb.cluster(frame).columns == ("a",)
 
 
 def test_a_table_of_only_yes_and_no(rng, answers):

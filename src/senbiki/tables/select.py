@@ -16,8 +16,8 @@ from senbiki.tables.table import Table, require_few_columns
 
 _REASONS = {"text": "text", "date": "dates", "empty": "empty"}
 _SCREENED_ROWS, _IDENTIFIER_ROWS = 200, 50_000
-# So many codes, and so few other columns of fractions, are ratings or counts: the data themselves.
-_FEWEST_IN_A_BATTERY, _CODES_FOR_A_MEASUREMENT = 8, 3
+# So many codes, with no column of fractions beside them, are ratings or counts: the data.
+_FEWEST_IN_A_BATTERY = 8
 
 
 def numeric_columns(
@@ -68,8 +68,7 @@ def unmeasured(
         name for name in tallies if for_groups and name not in empty and _is_code(tallies[name])
     ]
     codes += flags
-    fractions = set(names).difference(whole, codes, empty)
-    if len(codes) >= max(_FEWEST_IN_A_BATTERY, _CODES_FOR_A_MEASUREMENT * len(fractions)):
+    if len(codes) >= _FEWEST_IN_A_BATTERY and not set(names).difference(whole, codes, empty):
         codes = []
     count = len(names) + len(flags)
     for kind, some in (EMPTY, empty), (CODE, codes):
@@ -86,7 +85,7 @@ def _numbers(table: Table, name: str, most: int | None = None, rows: slice = sli
         return np.ma.filled(cells.astype(float), np.nan)
     from senbiki.tables.parse.numerals import numbers_among
 
-    return numbers_among(cells, table.decimal_mark or ("," if table.separator == ";" else "."))
+    return numbers_among(cells, table.likely_mark)
 
 
 def _first_numbers(table: Table, name: str) -> Floats:

@@ -110,6 +110,11 @@ class Table:
 
         return self.decimal or self.inferred_mark or infer_mark(self.columns.values())
 
+    @property
+    def likely_mark(self) -> str:
+        """The `decimal_mark`, or else that which usually goes with the separator."""
+        return self.decimal_mark or ("," if self.separator == ";" else ".")
+
 
 def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

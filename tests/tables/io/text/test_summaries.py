@@ -65,6 +65,7 @@ def test_a_footer_without_labels_or_with_statistics_of_several_kinds(read, rng):
     assert len(read([row[1:] for row in [*rows, summary("Итого", rows)]])) == 10
     assert len(read([*rows, [*summary("Итого", rows)[:2], 0.123]])) == 10
     assert len(read([*rows, summary("Mittel", rows), ["95% CI", 1.5, 2.5]])) == 10
+    assert len(read([[i, *row] for i, row in enumerate([*rows, summary("Mittel", rows)])])) == 10
 
 
 @pytest.mark.parametrize("statistic", ["Итого", "Mittel"])
@@ -99,6 +100,10 @@ def test_the_footer_of_a_long_table(read, rng, streaming, footer, streamed):
 def test_tidy_series_are_not_their_own_summaries(read, x):
     assert len(read([[v, 2 * v] for v in x])) == len(x)
     assert len(read([[f"S{i}", v, 2 * v] for i, v in enumerate(x)])) == len(x)
+
+
+def test_a_remark_does_not_make_a_summary_of_a_step_in_a_series(read):
+    assert len(read([[i / 7, "odd" * (i == 3), i / 3] for i in range(6)])) == 6
 
 
 @pytest.mark.parametrize("label", ["Total", "SD", "Mean"])
