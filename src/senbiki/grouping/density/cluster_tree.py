@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
-from senbiki.grouping.density.neighbours import NeighbourGraph
+from senbiki.grouping.density.neighbours import NEIGHBOURS, PROBES, NeighbourGraph
 from senbiki.grouping.density.single_linkage import single_linkage, spanning_tree
 from senbiki.modality.verdict import PROMISING
 
@@ -19,7 +19,6 @@ FEWEST_IN_PART = 10
 
 # The rows in the ball at the saddle. Zero finds a thin empty gap; many see through noise.
 _SCALES = (0, 3, 8, 20, 50)
-_PROBES = 48
 # Balls that hold fewer rows than this leave long winding gaps by chance.
 _PERCOLATION = 2.5
 # A ball wider than a stroke counts its bends and width too, so a curve's peak is discounted.
@@ -39,14 +38,15 @@ class Saddle(NamedTuple):
 def find_saddles(graph: NeighbourGraph) -> list[Saddle]:
     points, count = graph.points, len(graph.points)
     scales = [k for k in _SCALES if 4 * k <= count]
-    radii = graph.nearest(slice(None), scales[-1])[0]
-    links = np.r_[spanning_tree(points), graph.edges]
+    radii, near = graph.nearest(slice(None), max(scales[-1], NEIGHBOURS))
+    edges = np.repeat(np.arange(count), NEIGHBOURS), near[:, 1 : NEIGHBOURS + 1].ravel()
+    links = np.r_[spanning_tree(points), np.column_stack(edges)]
     halves = np.linalg.norm(points[links[:, 0]] - points[links[:, 1]], axis=1) / 2
 
     def lower_peak(sides: tuple[Ints, Ints], radius: float) -> float:
         """Return the mean count in a ball of this radius, on the side where that is less."""
         means = []
-        for probes in (rows[:: -(-rows.size // _PROBES)] for rows in sides):
+        for probes in (rows[:: -(-rows.size // PROBES)] for rows in sides):
             if radii[probes, -1].min() > radius:  # the neighbours already found cover the balls
                 means.append(np.count_nonzero(radii[probes] <= radius) / probes.size - 1)
             else:

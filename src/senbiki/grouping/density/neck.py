@@ -23,7 +23,7 @@ def is_neck(
     *peaks, saddle = (rows[np.abs(score[rows] - at) < half][:_PROBES] for at, half in windows)
     if min(map(len, (*peaks, saddle))) < _FEWEST_ON_NECK:
         return False
-    radius = min(float(np.median(graph.nearest(peak)[0][:, -1])) for peak in peaks)
+    radius = min(map(graph.spacing, peaks))
     # The mean number of neighbours, weighted so that background noise counts for little.
     counts = (graph.counts(probes, radius) for probes in (*peaks, saddle))
     *at_peaks, at_saddle = (count @ count / max(count.sum(), 1) for count in counts)

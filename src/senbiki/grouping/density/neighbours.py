@@ -1,12 +1,11 @@
 """The k-nearest-neighbour graph, which answers every question of density, contact or adjacency."""
 
-from functools import cached_property
-
 import numpy as np
 
 from senbiki.core.arrays import Bools, Floats, Ints
 
 NEIGHBOURS = 8
+PROBES = 48
 
 
 class NeighbourGraph:
@@ -15,29 +14,29 @@ class NeighbourGraph:
     def __init__(self, points: Floats) -> None:
         from scipy.spatial import KDTree
 
-        self.points, self.index = points, KDTree(points)
+        self.points, self.index = points, KDTree(points, balanced_tree=False, compact_nodes=False)
 
     def nearest(self, rows: Ints | slice, k: int = NEIGHBOURS) -> tuple[Floats, Ints]:
         """Return the distances from each row to itself and its k nearest, and which those are."""
         return self.index.query(self.points[rows], k + 1)
 
-    @cached_property
-    def _table(self) -> tuple[Floats, Ints]:
-        return self.nearest(slice(None))
-
-    @cached_property
-    def edges(self) -> Ints:
-        """Each row paired with each of its neighbours."""
-        own = np.repeat(np.arange(len(self.points)), NEIGHBOURS)
-        return np.column_stack([own, self._table[1][:, 1:].ravel()])
+    def spacing(self, rows: Ints) -> float:
+        """Return the median radius that holds a row's neighbours, judged from the first rows."""
+        radii = np.sort(self.nearest(rows[: PROBES // 2])[0][:, -1])
+        return float(radii[radii.size // 2])
 
     def counts(self, rows: Ints, radius: float) -> Ints:
         """Return how many others lie within `radius` of each row."""
         return self.index.query_ball_point(self.points[rows], radius, return_length=True) - 1
 
     def in_contact(self, first: Bools, second: Bools) -> bool:
-        """Whether two groups meet at a place as dense as is usual in the sparser of them."""
-        radii, near = self._table[0][:, -1], self._table[1]
-        dense = radii <= max(np.median(radii[first]), np.median(radii[second]))
-        crossings = (b[near[a & dense]].sum(axis=1) for a, b in ((first, second), (second, first)))
-        return all(count.max() >= NEIGHBOURS / 2 for count in crossings)
+        """Whether two groups meet between their means, as densely as is usual in the sparser."""
+        sides = np.flatnonzero(first), np.flatnonzero(second)
+        middle = sum(self.points[rows].mean(axis=0) for rows in sides) / 2
+        squares = np.einsum("ij,ij->i", self.points - middle, self.points - middle)
+        usual = max(map(self.spacing, sides))
+        for rows, other in zip(sides, (second, first), strict=True):
+            radii, near = self.nearest(rows[np.argsort(squares[rows])[:PROBES]])
+            if not (other[near[radii[:, -1] <= usual]].sum(axis=1) >= NEIGHBOURS / 2).any():
+                return False
+        return True

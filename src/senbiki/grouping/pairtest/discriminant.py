@@ -44,17 +44,14 @@ def refit_linear(training: Training, folds: Ints) -> Scorer:
     centred = training.points - whole.mean
     # The total scatter gives the same direction as the scatter within, whatever the labels.
     total = whole.scatter + training.prior(first, second)
-    kept = [folds[model // FOLDS] != model for model in range(FOLDS * len(folds))]
-    scatters = np.empty((len(kept), *total.shape))
-    for model, held in enumerate(centred[~own] for own in kept):
-        sums = held.sum(axis=0)
-        shift = np.outer(sums, sums / max(len(centred) - len(held), 1))
-        scatters[model] = total - held.T @ held - shift
-    work, offsets = np.zeros((len(kept), 3, len(total))), np.empty(len(kept))
-    for model, inverse in enumerate(np.linalg.inv(scatters)):
-        rows = np.flatnonzero(kept[model])
-        state = training.second[rows].astype(np.int64), work[model], np.empty(rows.size)
-        offsets[model] = _classification_em(centred, rows, inverse, training.rounds, *state)
+    held = np.repeat(folds, FOLDS, axis=0) == np.arange(FOLDS * len(folds))[:, None]
+    blocks, sums = (centred.compress(rows, axis=0) for rows in held), held @ centred
+    means = sums / np.maximum(len(centred) - held.sum(axis=1, keepdims=True), 1)
+    scatters = total - [block.T @ block for block in blocks] - sums[:, :, None] * means[:, None]
+    work, sides = np.zeros((len(held), 3, len(total))), np.where(held, -1, training.second)
+    models = zip(np.linalg.inv(scatters), sides, work, strict=True)
+    scores = np.empty(len(centred))
+    offsets = np.array([_classification_em(centred, training.rounds, scores, *m) for m in models])
     weights = work[:, 2]
     offsets -= weights @ whole.mean
     return lambda points, folds: np.take_along_axis(weights @ points.T, folds, 0) + offsets[folds]
@@ -62,26 +59,20 @@ def refit_linear(training: Training, folds: Ints) -> Scorer:
 
 @summing_kernel
 def _classification_em(
-    points: Floats,
-    rows: Ints,
-    inverse: Floats,
-    rounds: int,
-    side: Ints,
-    work: Floats,
-    score: Floats,
+    points: Floats, rounds: int, scores: Floats, inverse: Floats, side: Ints, work: Floats
 ) -> float:
     """Leave the weights in work[2] and return the offset, NaN if a side is empty.
 
-    work[0] and work[1] must start at zero; they keep each side's sum as rows change sides.
+    `side` is 0, 1 or, for a row held out, −1. work[0] and work[1] start at zero and sum each side.
     """
-    width, seconds = points.shape[1], 0
-    for r in range(rows.size):
-        seconds += side[r]
-        for j in range(width):
-            work[side[r], j] += points[rows[r], j]
-    offset = np.nan
+    width, count, seconds, offset = points.shape[1], 0, 0, np.nan
+    for i in range(side.size):
+        if side[i] >= 0:
+            count, seconds = count + 1, seconds + side[i]
+            for j in range(width):
+                work[side[i], j] += points[i, j]
     for done in range(rounds + 1):
-        firsts = rows.size - seconds
+        firsts, squares, moved = count - seconds, 0.0, False
         if min(firsts, seconds) < (2 if done else 1):
             break
         for j in range(width):
@@ -93,20 +84,16 @@ def _classification_em(
         offset = -row_dot(work, 2, work, 0) / firsts
         if done == rounds:
             break
-        squares = 0.0
-        for r in range(rows.size):
-            score[r] = row_dot(points, rows[r], work, 2) + offset
-            squares += (score[r] - side[r]) ** 2
-        threshold = 0.5 + squares / rows.size * np.log(firsts / seconds)
-        moved = 0
-        for r in range(rows.size):
-            if (score[r] > threshold) != (side[r] == 1):
+        for i in range(side.size):
+            scores[i] = row_dot(points, i, work, 2) + offset
+            squares += (side[i] >= 0) * (scores[i] - side[i]) ** 2
+        threshold = 0.5 + squares / count * np.log(firsts / seconds)
+        for i in range(side.size):
+            if side[i] == (0 if scores[i] > threshold else 1):
                 for j in range(width):
-                    work[side[r], j] -= points[rows[r], j]
-                    work[1 - side[r], j] += points[rows[r], j]
-                seconds += 1 - 2 * side[r]
-                side[r] = 1 - side[r]
-                moved += 1
+                    work[side[i], j] -= points[i, j]
+                    work[1 - side[i], j] += points[i, j]
+                seconds, side[i], moved = seconds + 1 - 2 * side[i], 1 - side[i], True
         if not moved:
             break
     return offset

@@ -7,6 +7,7 @@ from senbiki.grouping.prepare.prepared import PreparedData
 
 # At this many standard deviations, under 1% of rows cross the midpoint.
 _OUT_OF_TOUCH = 5.0
+_PROBES = 1000
 
 
 def squared_distances(prepared: PreparedData) -> Floats:
@@ -17,12 +18,12 @@ def squared_distances(prepared: PreparedData) -> Floats:
 
 def adjacent_pieces(prepared: PreparedData, squares: Floats) -> Bools:
     """Link near pieces with no third between them, and join up the rest by a spanning tree."""
-    from scipy.sparse.csgraph import minimum_spanning_tree
+    from scipy.sparse import csgraph, csr_array
 
     counts = np.array([max(rows.size, 1) for rows in prepared.members])
     noise = len(prepared.precision) * (1 / counts[:, None] + 1 / counts)
     # SciPy reads a length of zero as no link.
-    touching = minimum_spanning_tree(1 + squares).toarray() > 0
+    touching = csgraph.minimum_spanning_tree(csr_array(1 + squares)).toarray() > 0
     for i, near in enumerate(squares - noise < _OUT_OF_TOUCH**2):
         # Gabriel's rule: no other centre lies in the ball that has these two at its poles.
         shortest = (squares[i] + squares[near]).min(axis=1, initial=np.inf)
@@ -34,5 +35,6 @@ def linked_pieces(prepared: PreparedData) -> Bools:
     """Return which pieces the neighbour graph links. Curved pieces can touch anywhere."""
     linked = np.zeros((len(prepared.members) + 1,) * 2, dtype=bool)
     if graph := prepared.embedding.graph:
-        linked[*prepared.sample.pieces[graph.edges.T]] = True
+        pieces = prepared.sample.pieces[graph.nearest(slice(_PROBES))[1]]
+        linked[pieces[:, :1], pieces] = True
     return (linked | linked.T)[:-1, :-1]

@@ -59,7 +59,8 @@ def _kmeans(points: Floats, k: int, seed: int) -> Ints:
     from scipy.cluster.vq import kmeans2
 
     with warnings.catch_warnings(action="ignore"):  # of pieces left empty
-        return kmeans2(points, k, _KMEANS_STEPS, minit="++", seed=np.random.default_rng(seed))[1]
+        rng = np.random.default_rng(seed)
+        return kmeans2(points, k, _KMEANS_STEPS, minit="++", check_finite=False, seed=rng)[1]
 
 
 def _straight_cuts(lines: Floats) -> list[Bools]:

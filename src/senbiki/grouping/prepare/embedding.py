@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from senbiki.core.arrays import Floats
+from senbiki.core.arrays import Floats, squares_between
 from senbiki.grouping.density.cluster_tree import FEWEST_IN_PART, Saddle, find_saddles
-from senbiki.grouping.density.neighbours import NeighbourGraph
+from senbiki.grouping.density.neighbours import NEIGHBOURS, NeighbourGraph
 from senbiki.grouping.prepare.preprocessing import Preprocessor, principal_axes
 from senbiki.grouping.prepare.sample import Sample
 from senbiki.modality.robust import winsorised
@@ -68,7 +68,8 @@ def _local_scales(values: Floats) -> Floats:
     scales = overall = _scales(values)
     for _ in range(_RESCALINGS):
         points = values[:_FITTED_ROWS] / scales
-        near = NeighbourGraph(points).nearest(slice(_PROBES))[1]
+        squares = squares_between(points[:_PROBES], points)
+        near = np.argpartition(squares, NEIGHBOURS)[:, : NEIGHBOURS + 1]
         offsets = np.square(points[near] - points[:_PROBES, None]).sum(axis=1)
         shares = (offsets / (offsets.sum(axis=1, keepdims=True) + 1e-300)).mean(axis=0)
         scales = np.clip(scales * shares * shares.size, overall / 3, overall * 3)

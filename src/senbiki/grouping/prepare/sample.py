@@ -55,8 +55,9 @@ class Sample:
 
     def medians(self, pieces: list[int]) -> Floats:
         """Return each column's median in these pieces: exact if all their rates are 1."""
-        rate, parts = self.piece_rates[pieces].min(), (self, self.copies)
-        own = [part.values[np.isin(part.pieces, pieces) & (part.keys < rate)] for part in parts]
+        rates = np.zeros(self.sizes.size)
+        rates[pieces] = self.piece_rates[pieces].min()
+        own = [part.values[part.keys < rates[part.pieces]] for part in (self, self.copies)]
         ascending = np.sort(np.concatenate(own).T).T
         return ascending[(len(ascending) - 1) // 2] / 2 + ascending[len(ascending) // 2] / 2
 
@@ -81,7 +82,7 @@ def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
     piece_rates = np.clip(quota / np.maximum(sizes, 1), rate, 1.0)
     drawn = draw_rows(source, seed, lambda chunk: piece_rates[chunk.labels])
     copied, order = copied_rows(drawn.values), np.argsort(drawn.keys)
-    kept, copies = drawn.take(order[~np.isin(order, copied)]), drawn.take(copied)
+    kept, copies = drawn.take(order[~np.isin(order, copied, kind="table")]), drawn.take(copied)
     repeats = 1 + 2 * np.count_nonzero(copies.keys < rate) / (rate * rate * len(source))
     even = int(np.searchsorted(kept.keys, rate))
     return Sample(*kept, even, rate, piece_rates, sizes, copies, repeats)
