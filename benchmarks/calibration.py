@@ -1,11 +1,11 @@
-"""Simulate the valley statistic on flat scores, and print the table of `modality/calibration.py`.
+"""Simulate the valley statistic on flat scores, and print the table of `modality/valley.py`.
 
 python benchmarks/calibration.py
 """
 
 import numpy as np
 
-from senbiki.modality.calibration import STATISTICS
+from senbiki.modality.valley import STATISTICS
 from senbiki.modality.windows import BINS, bin_scores, saddle_strengths
 
 # None stands for endlessly many rows.
@@ -23,7 +23,7 @@ def flat_counts(rows, rng):
         if 5 <= cut <= rows - 5:
             zero = (score[(cut - 1) // 2] + score[cut // 2]) / 2
             one = (score[(cut + rows - 1) // 2] + score[(cut + rows) // 2]) / 2
-            return bin_scores((score - zero) / (one - zero))
+            return bin_scores((score - zero) / (one - zero))[0]
 
 
 def flat_statistics(rows, draws, seed):

@@ -12,8 +12,8 @@ from scipy import optimize, stats
 from sklearn.mixture import GaussianMixture
 
 import senbiki as sb
-from senbiki.modality.calibration import valley_pvalue
 from senbiki.modality.mixtures import fit_mixtures
+from senbiki.modality.valley import valley_pvalue
 
 NORMAL = stats.norm.ppf((np.arange(200_000) + 0.5) / 200_000)
 

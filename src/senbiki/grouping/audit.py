@@ -112,18 +112,14 @@ class Audit(Result):
 
     @property
     def headline(self) -> str:
-        given, groups, criterion = (
-            len(self.given),
-            counted(self.k, "group"),
-            self.settings.criterion,
-        )
+        given, groups = len(self.given), counted(self.k, "group")
         if self.searched and self.k == 1:
             return "The rows make 1 group: no valley was found among them."
         if self.searched:
             return f"The rows make {groups} that valleys separate."
         if given == 1:
             return "There is one label, so one group and no boundary to test."
-        if criterion != "valley":
+        if (criterion := self.settings.criterion) != "valley":
             text = f"The {given} labels make {groups} by the criterion {criterion}."
         elif self.k == given:
             text = f"All {given} groups stand: valleys separate them."
@@ -149,6 +145,7 @@ class Audit(Result):
             closest, title = self.pairs[-1], "Held-out score, pooled, at the last boundary removed"
         picture = closest.histogram if closest and closest.histogram.pooled.any() else None
         noise = self.inputs.rows - sum(self.sizes)
+        noise_rows = f"{counted(noise, 'row')} labelled −1" if noise else None
         groups = "Groups, with their medians" + " in a sample of the rows" * self.medians_sampled
         return [
             Fact("k", self.k),
@@ -165,9 +162,7 @@ class Audit(Result):
                 for pair in self.pairs[:_SHOWN_BOUNDARIES]
                 for note in pair.notes
             ),
-            Fact(
-                "noise", noise, "noise", f"{counted(noise, 'row')} labelled −1" if noise else None
-            ),
+            Fact("noise", noise, "noise", noise_rows),
             *self.settings.facts(),
         ]
 
@@ -214,7 +209,7 @@ def audit_groups(data: Data, settings: Settings, embedding: Embedding | None = N
         prepared = prepare(data.source, len(names), settings.seed, embedding)
         test = pair_test(prepared, settings)
         owners, decisions = test.scheduler.run(lambda: Agglomeration(test, settings.alpha).run())
-        pairs = describe(decisions, test, settings.alpha, data)
+        pairs = describe(decisions, test, data)
         curved = any(p.kept and d.result.curved for p, d in zip(pairs, decisions, strict=True))
         view = flat_view(prepared, data.inputs.columns, owners, curved)
     groups = [tuple(np.flatnonzero(owners == owner).tolist()) for owner in np.unique(owners)]

@@ -43,7 +43,8 @@ def retests(test: ValleyTest, decisions: list[Decision]) -> Iterator[dict[str, A
     ]
     results: list[list[PairResult]] = [[] for _ in decisions]
     wanted = sorted({batch for own in chosen for batch in own})
-    for batch, rows in _samples(source, sizes.sum(axis=0), wanted, test.prepared.preprocessor.seed):
+    samples = _samples(source, sizes.sum(axis=0), wanted, test.prepared.sample.seed)
+    for batch, rows in samples.items():
         report("Testing the boundaries within batches")
         within = test.on(rows, pieces)
         for decision, own, found in zip(decisions, chosen, results, strict=True):
@@ -60,17 +61,15 @@ def _batch_of(chunk: Chunk) -> Ints:
     return chunk.column(chunk.source.width - 1).astype(np.int64)
 
 
-def _samples(
-    source: Chunked, sizes: Ints, wanted: list[int], seed: int
-) -> list[tuple[int, Source]]:
+def _samples(source: Chunked, sizes: Ints, wanted: list[int], seed: int) -> dict[int, Source]:
     """Return all the rows of each small batch that is `wanted`, and a sample of each large one."""
     if not wanted:
-        return []
+        return {}
     width, rates = source.width - 1, np.zeros(sizes.size)
     rates[wanted] = min(EVEN_ROWS, max(MOST_VALUES // (width * len(wanted)), 1000)) / sizes[wanted]
     values, _, labels, _ = draw_rows(source, seed, lambda chunk: rates[_batch_of(chunk)])
     rows = runs_of(values[:, -1].astype(np.int64), sizes.size)
-    return [(b, Source(values[rows[b], :-1], labels[rows[b]])) for b in wanted]
+    return {b: Source(values[rows[b], :-1], labels[rows[b]]) for b in wanted}
 
 
 def _combined(results: list[PairResult]) -> float:

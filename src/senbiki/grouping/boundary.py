@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from senbiki.core.phrases import counted, listed, number, p_phrase
@@ -128,18 +128,12 @@ def joined(labels: tuple[Any, ...], most: int = 4) -> str:
     return listed(labels, most, between="+")
 
 
-def describe(
-    decisions: list[Decision], test: ValleyTest, alpha: float, data: Data
-) -> tuple[Boundary, ...]:
-    pairs = tuple(_describe(decision, test, alpha, data) for decision in decisions)
-    if not data.batched:
-        return pairs
-    return tuple(
-        replace(p, **more) for p, more in zip(pairs, retests(test, decisions), strict=True)
-    )
+def describe(decisions: list[Decision], test: ValleyTest, data: Data) -> tuple[Boundary, ...]:
+    batches = retests(test, decisions) if data.batched else [{}] * len(decisions)
+    return tuple(_describe(d, test, data, **b) for d, b in zip(decisions, batches, strict=True))
 
 
-def _describe(decision: Decision, test: ValleyTest, alpha: float, data: Data) -> Boundary:
+def _describe(decision: Decision, test: ValleyTest, data: Data, **batches: Any) -> Boundary:
     assert data.labels is not None
     groups, result, level = decision[:2], decision.result, decision.level
     first, second = (tuple(data.labels.names[piece] for piece in group) for group in groups)
@@ -149,7 +143,7 @@ def _describe(decision: Decision, test: ValleyTest, alpha: float, data: Data) ->
     note, growth, shares = veto.reason if veto else result.note, None, {}
     marks = [(0.0, joined(first)), (1.0, joined(second))]
     if verdict == "separate":
-        note = point_mass_note(test, decision, alpha, data) or note
+        note = point_mass_note(test, decision, data.inputs.columns) or note
         shares = feature_contributions(test.prepared, decision)
         marks.append((result.position, "valley"))
     elif verdict == "undecided" and result.histograms.any():
@@ -171,6 +165,7 @@ def _describe(decision: Decision, test: ValleyTest, alpha: float, data: Data) ->
         note=note,
         columns={data.inputs.columns[j]: share for j, share in shares.items()},
         histogram=Histogram(EDGES, result.histograms, tuple(marks)),
+        **batches,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints, frozen, power_of_two
+from senbiki.core.arrays import Floats, frozen, power_of_two
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, number, probability
 from senbiki.core.progress import report
@@ -13,12 +13,11 @@ from senbiki.core.results.base import Result
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.grouping.audit import Audit
 from senbiki.grouping.cluster import find_groups
-from senbiki.grouping.criteria.published import IndexTest
+from senbiki.grouping.criteria.published import INDICES, IndexTest
 from senbiki.grouping.partition.agglomeration import Agglomeration
 from senbiki.grouping.prepare.prepared import prepare
 from senbiki.grouping.prepare.preprocessing import principal_axes
 from senbiki.grouping.settings import Settings
-from senbiki.modality.indices import INDICES
 from senbiki.tables.passes.chunks import Source
 from senbiki.tables.passes.deferred import PerRow
 from senbiki.tables.validate import Data
@@ -104,7 +103,7 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
     from senbiki.grouping.criteria.gap import best_kmeans, first_within_error, gap_statistic
     from senbiki.grouping.criteria.likelihood import COVARIANCES, eic, fit_mixture, wolfe_pvalue
 
-    groups, seed = find_groups(data, settings), settings.seed % 2**32
+    groups, alpha, seed = find_groups(data, settings), settings.alpha, settings.seed % 2**32
     points, unit, warnings = _points(data, seed)
     if most is not None and most > len(points) // 3:
         warnings.append(f"The rows are too few to try more than {len(points) // 3} groups.")
@@ -120,20 +119,23 @@ def compare(data: Data, most: int | None, settings: Settings) -> Comparison:
                 bic[k - 1], eics[k - 1] = best.bic, eic(best, seed)
         report("Working out the gap statistic")
         gaps, errors = gap_statistic(points, most, seed)
-        by_index = _by_indices(points, best_kmeans(points, most, seed, 5).labels_, settings)
+        labels, pieces = np.unique(best_kmeans(points, most, seed, 5).labels_, return_inverse=True)
+        prepared = prepare(Source(points, pieces), labels.size, settings.seed)
+        merged = {i: Agglomeration(IndexTest(prepared, criterion=i), alpha).run() for i in INDICES}
     wolfe = np.array(list(map(wolfe_pvalue, tied, [*tied[1:], None])))
     criteria = {
         "valley": groups.k,
         "bic": int(np.nanargmax(bic)) + 1,
         "eic": int(np.nanargmax(eics)) + 1,
         "gap": first_within_error(gaps, errors),
-        "wolfe": int(np.argmin(wolfe <= settings.alpha)) + 1,
+        "wolfe": int(np.argmin(wolfe <= alpha)) + 1,
+        **{index: np.unique(merged[index][0]).size for index in INDICES},
     }
     units = 2 * points.size * np.log(unit)
     return Comparison(
         inputs=data.inputs,
         _warnings=(*groups.warnings, *warnings),
-        criteria=criteria | by_index,
+        criteria=criteria,
         groups=groups,
         bic=frozen(bic - units),
         eic=frozen(eics - units),
@@ -160,10 +162,3 @@ def _points(data: Data, seed: int) -> tuple[Floats, float, list[str]]:
         points = points @ principal_axes(points, _MOST_COLUMNS)
         warnings.append(f"The rival criteria used {points.shape[1]} principal components.")
     return points, unit, warnings
-
-
-def _by_indices(points: Floats, pieces: Ints, settings: Settings) -> dict[str, int]:
-    pieces = np.unique(pieces, return_inverse=True)[1]
-    prepared = prepare(Source(points, pieces), int(pieces.max()) + 1, settings.seed)
-    merged = {i: Agglomeration(IndexTest(prepared, criterion=i), settings.alpha) for i in INDICES}
-    return {index: np.unique(merging.run()[0]).size for index, merging in merged.items()}

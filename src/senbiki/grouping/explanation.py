@@ -9,6 +9,7 @@ from senbiki.core.phrases import number, quoted
 from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.partition.agglomeration import Decision
 from senbiki.grouping.prepare.prepared import PreparedData
+from senbiki.modality.robust import AMPLE_ROWS
 from senbiki.modality.ties import tie_notes
 from senbiki.modality.verdict import decide
 from senbiki.tables.passes.chunks import Source
@@ -17,7 +18,6 @@ from senbiki.tables.validate import Data
 _MOST_NAMED = 10
 _LEAST_SHARE = 0.02
 _PAIRED_ROWS = 300
-_RETESTED_ROWS = 2000
 _MAP = re.compile(r"(?i)(?<![a-z])(?:umap|t[-_]?sne)(?![a-z])")
 
 
@@ -39,7 +39,7 @@ def feature_contributions(prepared: PreparedData, decision: Decision) -> dict[in
     return {int(prepared.preprocessor.columns[j]): float(shares[j]) for j in chief}
 
 
-def point_mass_note(test: ValleyTest, decision: Decision, alpha: float, data: Data) -> str | None:
+def point_mass_note(test: ValleyTest, decision: Decision, names: tuple[str, ...]) -> str | None:
     """Name a point mass if the valley vanishes both without its rows and without its column."""
     prepared, ties = test.prepared, test.prepared.preprocessor.ties
     masses = {j: mass for j in ties if (mass := ties[j].point_mass) is not None}
@@ -50,9 +50,9 @@ def point_mass_note(test: ValleyTest, decision: Decision, alpha: float, data: Da
         if not values.size or second.all() or not second.any():
             return False
         retest = test.on(Source(values, second.astype(np.int64)), 2)
-        return decide(retest((0,), (1,), np.arange(2)), alpha) == "separate"
+        return decide(retest((0,), (1,), np.arange(2)), decision.level) == "separate"
 
-    sides = [prepared.rows_of(group, _RETESTED_ROWS) for group in (decision.first, decision.second)]
+    sides = [prepared.rows_of(group, AMPLE_ROWS) for group in (decision.first, decision.second)]
     values = prepared.sample.values[np.concatenate(sides)]
     second = np.arange(len(values)) >= sides[0].size
     on_mass = values[:, list(masses)] == list(masses.values())
@@ -61,9 +61,7 @@ def point_mass_note(test: ValleyTest, decision: Decision, alpha: float, data: Da
     without = (np.delete(values, j, axis=1), second), (values[rest], second[rest])
     if imbalance.max() < 0.3 or any(has_valley(*rows) for rows in without):
         return None
-    return (
-        f"the boundary is the pile of values at {number(masses[j])} in {data.inputs.columns[j]!r}"
-    )
+    return f"the boundary is the pile of values at {number(masses[j])} in {names[j]!r}"
 
 
 def caveats(prepared: PreparedData, data: Data) -> list[str]:

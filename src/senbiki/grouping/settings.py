@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from senbiki.core.results.facts import Fact
-from senbiki.grouping.criteria.published import IndexTest
+from senbiki.grouping.criteria.published import INDICES, IndexTest
 from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.prepare.prepared import PreparedData
-from senbiki.modality.indices import INDICES
 
 CRITERIA = ("valley", *INDICES, "mixture")
 SCORES = ("linear", "quadratic")

@@ -138,8 +138,7 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
         prepared = prepare(data.source, owners.size, settings.seed)
         test = pair_test(prepared, settings)
         result = test.scheduler.run(lambda: test(*pair, owners))
-        decision = Decision(*pair, result, settings.alpha, owners)
-        (boundary,) = describe([decision], test, settings.alpha, data)
+        (boundary,) = describe([Decision(*pair, result, settings.alpha, owners)], test, data)
         scored = published_score(prepared, *pair, settings.score)
     pooled, side, indices = scored.pooled, scored.second, scored.indices
     warnings = caveats(prepared, data)
@@ -150,7 +149,7 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
             "The rows do not fix every covariance, so the score and its indices use shrunk ones "
             "and may overstate the gap. The verdict and the separation do not depend on them."
         )
-    edges = bulk_edges(np.sort(pooled), list(indices.score_means))
+    edges = bulk_edges(np.sort(pooled), list(indices["score_means"]))
     counts = np.array([np.histogram(pooled[side == i], edges)[0] for i in (0, 1)], dtype=float)
     return Split(
         inputs=data.inputs,
@@ -162,7 +161,7 @@ def split_groups(data: Data, groups: Any, settings: Settings) -> Split:
         separation=boundary.separation if scored.separation is None else scored.separation,
         _score=data.source.by_input_row(scored.values),
         histogram=Histogram(edges, counts),
-        **indices._asdict(),
+        **indices,
         **{name: getattr(boundary, name) for name in _OF_BOUNDARY},
     )
 

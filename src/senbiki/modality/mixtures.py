@@ -86,17 +86,19 @@ def fit_mixtures(x: Floats) -> tuple[Mixture, Mixture]:
     coarse, fine = _condensed(z, _COARSE_BINS), _condensed(z, _FINE_BINS)
     floor = max(_LEAST_VARIANCE * min(start[3] for start in starts), 1e-24)
 
+    def run(data: Any, start: Floats, equal: bool, tolerance: float) -> tuple[float, Floats]:
+        states = np.tile(start, (4, 1))
+        return _accelerated_em(data[0], data[1], states, equal, floor, tolerance), states[0]
+
+    def is_spike(state: Floats) -> bool:
+        """Whether a normal has shrunk onto a row or two, where the likelihood is no guide."""
+        return not (min(state[3:]) > floor and min(state[0], 1 - state[0]) * z.size > 2.5)
+
     def best(starts: list[Floats], equal: bool) -> Floats:
-        fits = [_fit_em(*coarse, start, equal, floor, 1e-6) for start in starts]
-        # A normal that has shrunk onto a row or two is a spike in the likelihood, not a fit.
-        proper = [
-            fit
-            for fit in fits
-            if equal or (min(fit[1][3:]) > floor and min(fit[1][0], 1 - fit[1][0]) * z.size > 2.5)
-        ]
-        if not proper:
-            return starts[-1]
-        return _fit_em(*fine, max(proper, key=lambda fit: fit[0])[1], equal, floor, 1e-11)[1]
+        fits = [run(coarse, start, equal, 1e-6) for start in starts]
+        if proper := [fit for fit in fits if equal or not is_spike(fit[1])]:
+            return run(fine, max(proper, key=lambda fit: fit[0])[1], equal, 1e-11)[1]
+        return starts[-1]
 
     def in_units(state: Floats) -> Mixture:
         order = np.argsort(state[1:3])
@@ -126,14 +128,6 @@ def _condensed(ascending: Floats, bins: int) -> tuple[Floats, Floats]:
     means = np.add.reduceat(ascending, starts) / counts
     sds = np.sqrt(np.add.reduceat(np.square(ascending - np.repeat(means, counts)), starts) / counts)
     return np.r_[means - sds, means + sds], np.r_[counts, counts] / (2 * size)
-
-
-def _fit_em(
-    points: Floats, mass: Floats, state: Floats, equal: bool, floor: float, tolerance: float
-) -> tuple[float, Floats]:
-    """Return the mean log-likelihood and the state that EM reaches from `state`."""
-    states = np.tile(state, (4, 1))
-    return _accelerated_em(points, mass, states, equal, floor, tolerance), states[0]
 
 
 @kernel

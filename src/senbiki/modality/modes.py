@@ -1,10 +1,8 @@
 """How many peaks one column has, and where."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.core.errors import DataError
@@ -13,7 +11,7 @@ from senbiki.core.results.facts import Fact, Histogram
 from senbiki.modality.averages import standardised
 from senbiki.modality.peaks import peak_of, search_gaps, valley_cuts
 from senbiki.modality.summary import PooledSummary, bulk_edges
-from senbiki.modality.ties import Ties, copied_rows, find_ties, tie_notes
+from senbiki.modality.ties import copied_rows, find_ties, tie_notes
 from senbiki.tables.parse.columns import Axis
 from senbiki.tables.validate import Data
 
@@ -24,20 +22,18 @@ class Modes(PooledSummary):
 
     Attributes
     ----------
-    k : int
-        The number of peaks.
-    locations, cuts : ndarray
-        The places of the k peaks, and of the k − 1 valleys between them, ascending.
+    k, locations, cuts : int, ndarray, ndarray
+        The number of peaks, their places, and those of the valleys between them, ascending.
     labels : ndarray of int
         Each input row's peak, counted from the left; −1 for a row left out.
-    pvalue : float
-        The p-value against one hill of any shape, allowing for the search.
-    alpha, seed : float, int
-        The arguments of the same names.
+    pvalue, alpha, seed : float, float, int
+        The p-value against one hill of any shape, allowing for the search; and two arguments.
     biaverage, biaverage_sd : ndarray of shape (2,), float
         The column's biaverage, and the fourth root of its variance.
     mixture_equal, mixture_unequal : Mixture
         Two normals fitted to the column, with equal and with unequal variances.
+    headline, warnings, columns, dropped, inputs
+        As in every result.
 
     Examples
     --------
@@ -81,27 +77,19 @@ class Modes(PooledSummary):
             *self._summary_facts(),
         ]
 
-    def _per_row(self) -> dict[str, NDArray[Any]]:
+    def _per_row(self) -> dict[str, Ints]:
         return {"peak": self.labels}
-
-
-def _untied(x: Floats, seed: int) -> tuple[Floats, int, Ties | None]:
-    """Return the sorted values without duplicates or ties, the duplicates' count, and the ties."""
-    ascending = np.sort(x)
-    if not (ascending[1:] == ascending[:-1]).any():
-        return ascending, 0, None
-    copies = copied_rows(x[:, None])
-    rows = np.delete(np.arange(x.size), copies)
-    ties = find_ties(x[rows])
-    untied = x[rows] if ties is None else ties.jitter(x[rows], rows, seed, 0)
-    return np.sort(untied), copies.size, ties
 
 
 def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     axis, x = data.axes[0], data.held.whole.column(0)
     if x.size < 3:
         raise DataError(f"{axis.name!r} has only {counted(x.size, 'value')}. Give at least three.")
-    untied, copies, ties = _untied(x, seed)
+    untied, copies, ties = np.sort(x), 0, None
+    if (untied[1:] == untied[:-1]).any():
+        rows = np.delete(np.arange(x.size), copied_rows(x[:, None]))
+        copies, ties = x.size - rows.size, find_ties(x[rows])
+        untied = np.sort(x[rows] if ties is None else ties.jitter(x[rows], rows, seed, 0))
     z, centre, unit = standardised(untied)
 
     gaps = search_gaps(z)
@@ -111,10 +99,8 @@ def find_modes(data: Data, alpha: float, seed: int) -> Modes:
     labels = data.held.by_input_row(sum((x > cut for cut in cuts), np.zeros(x.size, int)), -1)
 
     warnings = tie_notes(copies, {} if ties is None else {axis.name: ties})
-    if ties is not None and ties.point_mass is not None:
-        warnings.append(
-            f"Many values sit at the limit {number(ties.point_mass)}: that alone is a peak."
-        )
+    if ties is not None and (mass := ties.point_mass) is not None:
+        warnings.append(f"Many values sit at the limit {number(mass)}: that alone is a peak.")
     edges = bulk_edges(untied, peaks.tolist())
     counts = np.diff(np.searchsorted(untied, edges))[None] * 1.0
     x, cuts, peaks, edges = (frozen(part + float(axis.offset)) for part in (x, cuts, peaks, edges))

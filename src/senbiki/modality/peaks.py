@@ -7,13 +7,11 @@ import numpy as np
 
 from senbiki.core.arrays import Floats
 from senbiki.modality.averages import best_partitions
-from senbiki.modality.calibration import valley_pvalue
-from senbiki.modality.robust import FEWEST_ROWS, IQR_PER_SD, QUARTILES, winsorised
-from senbiki.modality.valley import find_valley
+from senbiki.modality.robust import AMPLE_ROWS, FEWEST_ROWS, IQR_PER_SD, QUARTILES, winsorised
+from senbiki.modality.valley import find_valley, valley_pvalue
 from senbiki.modality.verdict import PairResult, decide
 from senbiki.modality.windows import bin_between, saddle_strengths
 
-_PROPOSAL_POINTS = 2000
 _CUTS = (2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48)
 _ROWS_PER_PIECE = 8
 
@@ -37,7 +35,7 @@ class Gap(NamedTuple):
 
 def search_gaps(ascending: Floats, most: int = _CUTS[-1]) -> list[Gap]:
     """Cut the column ever more finely by exact k-means, and test each two neighbouring pieces."""
-    places = np.linspace(0, ascending.size - 1, min(ascending.size, _PROPOSAL_POINTS))
+    places = np.linspace(0, ascending.size - 1, min(ascending.size, AMPLE_ROWS))
     picks = places.round().astype(int)
     points = winsorised(ascending[picks])  # outliers would use up the pieces
     counts = [k for k in _CUTS if k <= np.clip(ascending.size / _ROWS_PER_PIECE, 2, most)]

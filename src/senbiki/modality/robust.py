@@ -4,8 +4,11 @@ import numpy as np
 
 from senbiki.core.arrays import Floats
 
+Values = Floats | float
 # Fewer distinct rows than this are outliers, and are not tested as a group.
 FEWEST_ROWS = 5
+# Work budget: a rough fit, such as a proposal or a principal axis, sees at most this many rows.
+AMPLE_ROWS = 2000
 QUARTILES = np.array([0.25, 0.5, 0.75])
 IQR_PER_SD = 1.349
 
@@ -16,9 +19,7 @@ def quartiles(ascending: Floats) -> Floats:
     return (ascending[np.floor(ranks).astype(int)] + ascending[np.ceil(ranks).astype(int)]) / 2
 
 
-def fences(
-    low: Floats | float, high: Floats | float, times: float, least: Floats | float = 0
-) -> Floats:
+def fences(low: Values, high: Values, times: float, least: Values = 0) -> Floats:
     """Return the limits beyond which a value is an outlier, from a low and a high quantile.
 
     They lie `times` the range, or `times` × `least` if that is more, outside the quantiles. Where

@@ -21,22 +21,16 @@ class PooledSummary(Result):
     _pooled: Floats
 
     @cached_property
-    def _biaverage(self) -> tuple[Floats, float]:
-        return biaverage(self._pooled)
+    def biaverage(self) -> Floats:
+        return frozen(biaverage(self._pooled)[0])
+
+    @cached_property
+    def biaverage_sd(self) -> float:
+        return biaverage(self._pooled)[1]
 
     @cached_property
     def _mixtures(self) -> tuple[Mixture, Mixture]:
         return fit_mixtures(self._pooled)
-
-    @property
-    def biaverage(self) -> Floats:
-        """Two points, ascending. One hill has two as well: they are no evidence of two peaks."""
-        return frozen(self._biaverage[0])
-
-    @property
-    def biaverage_sd(self) -> float:
-        """The fourth root of the biaverage's variance, in the column's units."""
-        return self._biaverage[1]
 
     @property
     def mixture_equal(self) -> Mixture:

@@ -77,9 +77,7 @@ def copied_rows(values: Floats) -> Ints:
         suspects = suspects[counts[index] > 1]
     if not suspects.size:
         return none
-    whole_rows = np.ascontiguousarray(values[suspects] + 0.0).view(f"V{values.itemsize * width}")[
-        :, 0
-    ]
+    whole_rows = np.ascontiguousarray(values[suspects] + 0.0).view(f"V{8 * width}")[:, 0]
     _, firsts, repeats = np.unique(whole_rows, return_index=True, return_counts=True)
     copies = np.delete(suspects, firsts)
     if repeats.max() <= 2 and copies.size <= _NEGLIGIBLE * count:

@@ -42,11 +42,9 @@ _BOTH_PEAKS = np.hstack(list(PEAKS))
 SADDLE_AREAS, PEAK_AREAS = SADDLES.sum(axis=0), PEAKS[0].sum(axis=0)
 # A peak's window is centred on a row, so one row's weight is there by construction.
 _FREE_ROW = PEAKS[0].max(axis=0)
-_ROOM = np.array([SADDLE_PLACES, 1 - SADDLE_PLACES]) - SADDLE_WIDTHS / 2
+_ROOM = np.array([SADDLE_PLACES, 1 - SADDLE_PLACES])[:, None] - SADDLE_WIDTHS / 2
 # A peak's window may not overlap the saddle's.
-_PENALTIES = np.where(
-    _ROOM[:, None] >= PEAK_WIDTHS[:, None] / 2 - 1e-9, -_SADDLE_PENALTIES, -np.inf
-)
+_PENALTIES = np.where(PEAK_WIDTHS[:, None] / 2 - 1e-9 <= _ROOM, -_SADDLE_PENALTIES, -np.inf)
 
 
 def bin_between(ascending: Floats, left: Floats, right: Floats) -> Floats:

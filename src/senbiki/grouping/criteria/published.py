@@ -1,5 +1,9 @@
-"""The discriminant score as Nakamura and Tsuchiya (2019) use it: fitted on every row."""
+"""The procedure of Nakamura & Tsuchiya (2019): a discriminant score fitted on every row.
 
+Its indices of unimodality are those of Eisenberger (1964), Behboodian (1970) and Sitek (2016).
+"""
+
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -13,13 +17,13 @@ from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.pairtest.quadratic import Normal
 from senbiki.grouping.prepare.prepared import Group, PreparedData
 from senbiki.grouping.prepare.preprocessing import MOST_DIMENSIONS
-from senbiki.modality.indices import Indices, unimodality_indices
 from senbiki.modality.mixtures import fit_mixtures
 from senbiki.modality.verdict import PairResult
 from senbiki.tables.passes.chunks import Chunk, added
 from senbiki.tables.passes.deferred import PerRow
 
 Score = Callable[[Floats], Floats]
+INDICES = ("ui1", "ui2", "ui3")
 
 _MOST_COLUMNS = 10 * MOST_DIMENSIONS
 _SINGULAR = 1e-11
@@ -41,13 +45,12 @@ class IndexTest(ValleyTest):
         if self.criterion == "mixture":
             two = fit_mixtures(scored.pooled)[1].modes == 2
         else:
-            two = getattr(scored.indices, self.criterion) > 0
+            two = scored.indices[self.criterion] > 0
         return replace(result, override="separate" if two else "one")
 
 
 class Scored(NamedTuple):
-    """`values` has one score for each usable row. `pooled` holds the pair's, or a sample of a long
-    stream's, and `second` says whose they are.
+    """Each usable row's score, and the pair's `pooled` scores (of a long stream, a sample).
 
     `separation` is the Mahalanobis distance less its expected overfit. It is None where the
     rows are too few for that. `shrunk` says that a covariance could not be used as it was.
@@ -56,17 +59,14 @@ class Scored(NamedTuple):
     values: PerRow
     pooled: Floats
     second: Bools
-    indices: Indices
+    indices: dict[str, Any]
     separation: float | None
     shrunk: bool
 
 
 def published_score(prepared: PreparedData, first: Group, second: Group, kind: str) -> Scored:
-    source, classes, fitted = (
-        prepared.source,
-        prepared.classes(first, second),
-        prepared.preprocessor,
-    )
+    source, fitted = prepared.source, prepared.preprocessor
+    classes = prepared.classes(first, second)
     exact = fitted.columns.size <= min(_MOST_COLUMNS, prepared.size(first + second) - 4)
     transform = (replace(fitted, basis=None) if exact else fitted).transform
 
@@ -95,7 +95,19 @@ def published_score(prepared: PreparedData, first: Group, second: Group, kind: s
         unbiased = (rows - width - 3) / (rows - 2) * float(step @ step)
         separation = max(unbiased - width * rows / a.weight / b.weight, 0) ** 0.5
     pair = np.concatenate(pooled), np.concatenate(sides)
-    return Scored(values, *pair, unimodality_indices(*moments), separation, singular or not exact)
+    return Scored(values, *pair, _indices(*moments), separation, singular or not exact)
+
+
+def _indices(*groups: Moments) -> dict[str, Any]:
+    """Return the two groups' mean scores, and three indices that read "two peaks" above zero."""
+    n1, n2 = (group.weight for group in groups)
+    m1, m2 = (group.mean.item() for group in groups)
+    v1, v2 = (group.covariance.item() if group.weight > 1 else math.nan for group in groups)
+    gap, harmonic = m1 - m2, v1 * v2 / (v1 + v2) if v1 + v2 else 0.0
+    pooled = ((n1 - 1) * v1 + (n2 - 1) * v2) / max(n1 + n2 - 2, 1)
+    ui1, ui3 = gap * gap - 27 / 4 * harmonic, gap * gap - 8 * harmonic
+    ui2 = abs(gap) - 2 * math.sqrt(pooled * (1 + abs(math.log(n1 / n2)) / 2))
+    return {"score_means": (m1, m2), "ui1": ui1, "ui2": ui2, "ui3": ui3}
 
 
 def _whitener(a: Moments, b: Moments, exact: bool) -> Floats:

@@ -13,9 +13,10 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 from senbiki.grouping.density.neighbours import NEIGHBOURS, PROBES, NeighbourGraph
 from senbiki.grouping.density.single_linkage import single_linkage, spanning_tree
+from senbiki.modality.robust import FEWEST_ROWS
 from senbiki.modality.verdict import PROMISING
 
-FEWEST_IN_PART = 10
+FEWEST_IN_PART = 2 * FEWEST_ROWS
 
 # The rows in the ball at the saddle. Zero finds a thin empty gap; many see through noise.
 _SCALES = (0, 3, 8, 20, 50)

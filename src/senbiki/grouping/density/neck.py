@@ -7,19 +7,17 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
 from senbiki.grouping.density.neighbours import NeighbourGraph
+from senbiki.modality.windows import PEAK_WIDTHS
 
 _PROBES = 120
 _FEWEST_ON_NECK = 3
 # Balls that extend farther than this along the score would blur a true valley away.
 _BLUR = 0.12
-_LEAST_CROWDING = 0.6
 
 
-def is_neck(
-    graph: NeighbourGraph, score: Floats, rows: Ints, position: float, depth: float
-) -> bool:
+def is_neck(graph: NeighbourGraph, score: Floats, rows: Ints, place: float, depth: float) -> bool:
     """Whether those of the `rows` in the valley have about as many neighbours as at the peaks."""
-    windows = (0, 0.15), (1, 0.15), (position, 0.06)
+    windows = (0, PEAK_WIDTHS[0]), (1, PEAK_WIDTHS[0]), (place, _BLUR / 2)
     *peaks, saddle = (rows[np.abs(score[rows] - at) < half][:_PROBES] for at, half in windows)
     if min(map(len, (*peaks, saddle))) < _FEWEST_ON_NECK:
         return False
@@ -28,7 +26,7 @@ def is_neck(
     counts = (graph.counts(probes, radius) for probes in (*peaks, saddle))
     *at_peaks, at_saddle = (count @ count / max(count.sum(), 1) for count in counts)
     # Between two normals, crowding falls as far as the score's density does; on a neck, not at all.
-    if at_saddle <= max(at_peaks) * max(1 - depth / 2, _LEAST_CROWDING):
+    if at_saddle <= max(at_peaks) * (1 - depth / 2):
         return False
     balls = graph.index.query_ball_point(graph.points[saddle], radius)
     steps = [score[ball] - score[row] for row, ball in zip(saddle, balls, strict=True)]

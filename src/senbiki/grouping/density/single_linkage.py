@@ -62,28 +62,20 @@ def _prim(
 
 
 @kernel
-def _root(parent: Ints, i: int) -> int:
-    while parent[i] != i:
-        parent[i] = parent[parent[i]]
-        i = parent[i]
-    return i
-
-
-@kernel
 def _kruskal(
     links: Ints, parent: Ints, last: Ints, sizes: Ints, following: Ints, joins: Ints, order: Ints
 ) -> None:
     """Each part is a chain from its root. A join is (root, its size, the new size, the link)."""
-    made = 0
+    made = here = 0
     for link in range(links.shape[0]):
-        a, b = _root(parent, links[link, 0]), _root(parent, links[link, 1])
+        a, b = links[link, 0], links[link, 1]
+        while parent[a] != a or parent[b] != b:  # union by size keeps these paths short
+            a, b = parent[a], parent[b]
         if a != b:
             a, b = (a, b) if sizes[a] >= sizes[b] else (b, a)
             joins[made, 0], joins[made, 1], joins[made, 3] = a, sizes[a], link
             parent[b], following[last[a]], last[a] = a, b, last[b]
             sizes[a] += sizes[b]
-            joins[made, 2] = sizes[a]
-            made += 1
-    here = _root(parent, 0)
+            joins[made, 2], made, here = sizes[a], made + 1, a
     for i in range(order.size):
         order[i], here = here, following[here]

@@ -45,7 +45,7 @@ def convex_window(prepared: PreparedData, owners: Ints, a: int, b: int) -> Conve
     distance, along = distances[others], along[others]
     # Halfway would let a third group into the saddle; the three groups' Voronoi cells meet nearer.
     meeting = (distance**2 + along * (along - length)) / (2 * distance)
-    margin = np.clip(meeting, np.maximum(distance / 3, _ON_AXIS / 2), distance / 2)
+    margin = np.clip(meeting, _ON_AXIS / 2, distance / 2)
     normals, facing = normals[others] / distance[:, None], np.full(len(centres), -1)
     facing[others] = np.arange(others.size)
     return ConvexWindow(normals, normals @ centres[a] + margin, np.append(facing[owners], -1))

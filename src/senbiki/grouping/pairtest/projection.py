@@ -48,7 +48,7 @@ class ValleyTest:
 
     def on(self, source: Chunked, pieces: int) -> "ValleyTest":
         """Return the same valley test, for other rows."""
-        prepared = prepare(source, pieces, self.prepared.preprocessor.seed)
+        prepared = prepare(source, pieces, self.prepared.sample.seed)
         return ValleyTest(prepared, self.external, self.score)
 
     def __call__(self, first: Group, second: Group, owners: Ints) -> PairResult:
@@ -61,10 +61,8 @@ class ValleyTest:
             return untested("a group has too few distinct rows to test")
         if self.screening and not self._passes_pretest(*sides):
             return untested("the pre-test shows no valley")
-        rows, classes = (
-            np.concatenate(sides),
-            prepared.classes(first, second)[prepared.sample.pieces],
-        )
+        rows = np.concatenate(sides)
+        classes = prepared.classes(first, second)[prepared.sample.pieces]
         held_out = self._cross_fit(rows, classes[rows] == 1, first + second)
         result = self._count(held_out, first, second, owners, rows)
         if result.pvalue <= PROMISING:
@@ -96,20 +94,16 @@ class ValleyTest:
         rounds = 0 if self.external else CEM_ROUNDS
         training = Training(prepared.imputed[rows], second, prior, prior_rows, rounds)
         refit = partial(refit_quadratic if self.score == "quadratic" else refit_linear, training)
-        numbers, seed = prepared.sample.rows[rows], prepared.preprocessor.seed
+        numbers, seed = prepared.sample.rows[rows], prepared.sample.seed
         return cross_fit(prepared.points[rows], second, numbers, seed, refit, self.external)
 
     def _count(
         self, held_out: HeldOut, first: Group, second: Group, owners: Ints, fitted: Ints
     ) -> PairResult:
         """Test the rows in the convex window: the even sample's, or all where that leaves doubt."""
-        prepared, sample, preprocessor = (
-            self.prepared,
-            self.prepared.sample,
-            self.prepared.preprocessor,
-        )
+        prepared, sample = self.prepared, self.prepared.sample
         window = convex_window(prepared, owners, owners[first[0]], owners[second[0]])
-        classes = prepared.classes(first, second)
+        classes, preprocessor = prepared.classes(first, second), prepared.preprocessor
 
         def of_sample(rows: Ints) -> PairResult:
             own = prepared.points[rows], sample.rows[rows], classes[sample.pieces[rows]]
@@ -121,9 +115,8 @@ class ValleyTest:
             points = preprocessor.transform(values[rows])
             return held_out.counts(points, chunk.rows[rows], classes[chunk.labels[rows]])
 
-        result = of_sample(
-            window.inside(prepared.points[: sample.even], sample.pieces[: sample.even])
-        )
+        even = slice(sample.even)
+        result = of_sample(window.inside(prepared.points[even], sample.pieces[even]))
         settled = sample.rate * sample.repeats >= 1 or result.pvalue < _BEYOND_DOUBT
         if settled or rules_out_valley(result.histograms.sum(axis=0), _SLIGHT_VALLEY):
             return result

@@ -14,6 +14,7 @@ from senbiki.core.arrays import Bools, Floats, Ints, frozen, runs_of
 from senbiki.core.kernel import summing_kernel
 from senbiki.core.moments import Moments
 from senbiki.grouping.prepare.preprocessing import Preprocessor
+from senbiki.modality.robust import FEWEST_ROWS
 from senbiki.tables.new_rows import transform_rows
 from senbiki.tables.parse.columns import Axis
 from senbiki.tables.passes.chunks import Chunk, Source
@@ -21,7 +22,6 @@ from senbiki.tables.passes.chunks import Chunk, Source
 # Under normal tails, the widest group would claim every other's outliers.
 _TAIL_DOF = 10
 _HALVINGS = 10
-_FEWEST_TO_HALVE = 6
 _ERROR_RATE = 0.01
 
 Component = tuple[Ints, Moments]
@@ -78,29 +78,28 @@ def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> C
     """Fit rows of groups ≥ 0. Components are halved until the `core` rows come out right."""
     members = runs_of(groups, groups.max() + 1)
     components = [(rows, Moments.of(points[rows])) for rows in members if rows.size]
-    # A group's own shape counts once it has about as many rows as a covariance has entries.
-    width = points.shape[1]
-    classifier = _of_components(components, groups, width * width / 4)
+    classifier = _of_components(components, groups)
     for _ in range(0 if core is None else _HALVINGS):
         claimed = classifier.likeliest_component(points)
         wrong = core & (classifier.groups[claimed] != groups)
         stolen, halved = np.bincount(claimed[wrong], minlength=len(components)), []
         for (rows, moments), errors in zip(components, stolen, strict=True):
             poor = errors + np.count_nonzero(wrong[rows]) > _ERROR_RATE * rows.size
-            halve = poor and rows.size >= _FEWEST_TO_HALVE
+            halve = poor and rows.size > FEWEST_ROWS
             halved += _halves(points, rows, moments) if halve else [(rows, moments)]
         if len(halved) == len(components):
             break
-        components, classifier = halved, _of_components(halved, groups, min(width / 4, 1) * width)
+        components, classifier = halved, _of_components(halved, groups)
     return classifier
 
 
-def _of_components(components: list[Component], groups: Ints, prior: float) -> Classifier:
+def _of_components(components: list[Component], groups: Ints) -> Classifier:
     """Shrink each covariance towards the pooled one, which counts as `prior` rows."""
     means = np.array([moments.mean for _, moments in components])
     scatters = np.array([moments.scatter for _, moments in components])
     sizes = np.array([rows.size for rows, _ in components])
     width, dof = means.shape[1], max(sizes.sum() - sizes.size, 1)
+    prior = width * width / 4  # about as many rows as a covariance has entries
     pooled = scatters.sum(axis=0) / dof
     pooled += np.diag(pooled.diagonal() * (2 * width / dof) ** 2 + 1e-9 * (1 + pooled.diagonal()))
     factors = np.linalg.cholesky((scatters + prior * pooled) / (sizes + prior)[:, None, None])

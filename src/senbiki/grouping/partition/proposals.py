@@ -12,12 +12,11 @@ import numpy as np
 from senbiki.core.arrays import Bools, Floats, Ints, squares_between
 from senbiki.grouping.density.neighbours import NEIGHBOURS
 from senbiki.grouping.prepare.preprocessing import principal_axes
-from senbiki.modality.robust import FEWEST_ROWS
+from senbiki.modality.robust import AMPLE_ROWS, FEWEST_ROWS
 from senbiki.modality.windows import bin_between, saddle_strengths
 
 _PRINCIPAL_AXES = 4
 _KMEANS_AXES = 8
-_MOST_SMOOTHED = 2000
 _KMEANS_STEPS = 15
 _LEAST_STATISTIC = 1.0
 _BEST_CUTS = 2
@@ -33,7 +32,7 @@ def proposals(values: Floats, seed: int, fine: bool) -> Iterator[tuple[Ints, flo
     sds = natural.std(axis=0)
     metrics = [natural / sds, natural][: 1 + int(sds.max() > _ALIKE * sds.min())]
     views = list(map(_components, metrics))
-    noisy = sds.size > _KMEANS_AXES and len(values) < min(20 * sds.size, _MOST_SMOOTHED)
+    noisy = sds.size > _KMEANS_AXES and len(values) < min(20 * sds.size, AMPLE_ROWS)
     pieces = min(round(np.sqrt(len(values)) / (2 if fine else 4)), _MOST_PIECES)
     for points, view in zip(metrics[::-1], views[::-1], strict=True) if pieces > 2 else ():
         yield _kmeans(_components(_smoothed(points)) if noisy else view, pieces, seed), 0.5
@@ -50,7 +49,7 @@ def _components(centred: Floats) -> Floats:
 
 def _smoothed(points: Floats) -> Floats:
     """Average rows with their neighbours, so that k-means spends no piece on one far row."""
-    count = min(NEIGHBOURS, len(points) // 8)
+    count = min(NEIGHBOURS, len(points) // NEIGHBOURS)
     near = np.argpartition(squares_between(points, points), count)[:, : count + 1]
     return points[near].mean(axis=1)[near].mean(axis=1)
 

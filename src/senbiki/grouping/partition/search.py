@@ -8,7 +8,7 @@ from senbiki.grouping.pairtest.projection import ValleyTest
 from senbiki.grouping.partition.agglomeration import Agglomeration
 from senbiki.grouping.partition.classifier import fit_classifier
 from senbiki.grouping.partition.proposals import proposals
-from senbiki.grouping.prepare.prepared import PreparedData, repartition
+from senbiki.grouping.prepare.prepared import PreparedData, prepare_sample
 from senbiki.modality.robust import FEWEST_ROWS, winsorised
 from senbiki.tables.parse.labels import MOST_GROUPS
 
@@ -31,7 +31,7 @@ class Search:
 
     def run(self) -> Ints:
         """Return each sampled row's group."""
-        everything = np.arange(len(self.points))
+        sample, everything = self.prepared.sample, np.arange(len(self.points))
         groups = np.zeros_like(everything) if self.core is None else self._moved(self.cores, 1)
         for _ in range(_ROUNDS):
             parts = self._divided(runs_of(groups, groups.max() + 1))
@@ -41,17 +41,15 @@ class Search:
                 groups[rows] = g
             report("Moving rows between %d groups", len(parts))
             groups = self._moved(groups, _MOVES)
-            prepared = repartition(self.prepared, everything, groups, self.prepared.embedding)
+            prepared = prepare_sample(sample.part(everything, groups), old=self.prepared.embedding)
             groups = self._moved(_merged(ValleyTest(prepared), self.alpha), _MOVES)
         return groups
 
     def _cores(self) -> Ints:
         """Return the mode of each row that is denser than a significant saddle; else −1."""
         cores, count = np.full(len(self.points), -1), 0
-        saddles = [
-            s for s in self.prepared.embedding.saddles if s.pvalue <= self.alpha * _TREE_WEIGHT
-        ]
-        for side in sorted((side for s in saddles for side in (s.first, s.second)), key=len):
+        saddles, level = self.prepared.embedding.saddles, self.alpha * _TREE_WEIGHT
+        for side in sorted((side for s in saddles if s.pvalue <= level for side in s[:2]), key=len):
             modes = np.setdiff1d(cores[side], -1)
             if modes.size <= 1:
                 cores[side] = modes[0] if modes.size else count
@@ -80,13 +78,13 @@ class Search:
         values, points = self._in_own_units(rows), self.points[rows]
         if rows.size < 2 * FEWEST_ROWS or not values.size:
             return [rows]
-        seed, fine = self.prepared.preprocessor.seed, 2 * rows.size > len(self.points)
-        for pieces, weight in proposals(values, seed, fine):
+        sample, fine = self.prepared.sample, 2 * rows.size > len(self.points)
+        for pieces, weight in proposals(values, sample.seed, fine):
             for _ in range(2):
                 pieces = fit_classifier(points, pieces)(points)
-            test = ValleyTest(repartition(self.prepared, rows, _renumbered(pieces)), screening=True)
-            if (groups := _merged(test, weight * self.alpha)).any():
-                return [rows[part] for part in runs_of(groups, groups.max() + 1)]
+            part = prepare_sample(sample.part(rows, _renumbered(pieces)))
+            if (groups := _merged(ValleyTest(part, screening=True), weight * self.alpha)).any():
+                return [rows[own] for own in runs_of(groups, groups.max() + 1)]
         return [rows]
 
     def _in_own_units(self, rows: Ints) -> Floats:

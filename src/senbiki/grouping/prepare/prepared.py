@@ -57,26 +57,18 @@ class PreparedData:
         return rows[self.sample.keys[rows] < self.sample.piece_rates[list(group)].min()]
 
 
-def prepare(
-    source: Chunked, piece_count: int, seed: int, embedding: Embedding | None = None
+def prepare(source: Chunked, pieces: int, seed: int, old: Embedding | None = None) -> PreparedData:
+    """Sample and prepare a table. An `old` embedding of the same rows is used again."""
+    return prepare_sample(draw_sample(source, pieces, seed), source, old)
+
+
+def prepare_sample(
+    sample: Sample, source: Chunked | None = None, old: Embedding | None = None
 ) -> PreparedData:
-    """Sample and prepare a table. An earlier `embedding` of the same rows is used again."""
-    return _prepared(source, draw_sample(source, piece_count, seed), seed, embedding)
-
-
-def repartition(
-    prepared: PreparedData, rows: Ints, pieces: Ints, embedding: Embedding | None = None
-) -> PreparedData:
-    """Prepare some of the sampled rows in new pieces, as a table of their own."""
-    sample = prepared.sample.part(rows, pieces)
-    return _prepared(Source(sample.values, pieces), sample, prepared.preprocessor.seed, embedding)
-
-
-def _prepared(
-    source: Chunked, sample: Sample, seed: int, embedding: Embedding | None
-) -> PreparedData:
+    """Prepare a sample of `source`, or one that is a whole table."""
+    source = Source(sample.values, sample.pieces) if source is None else source
     members = runs_of(sample.pieces, sample.sizes.size - 1)
-    preprocessor, points, imputed = fit_preprocessor(sample, members, seed)
+    preprocessor, points, imputed = fit_preprocessor(sample, members)
     moments = [Moments.of(imputed[rows]) for rows in members]
     scatter = np.sum([part.scatter for part in moments], axis=0)
     dof = sum(max(rows.size - 1, 0) for rows in members)
@@ -86,7 +78,6 @@ def _prepared(
     size = np.trace(scatter) / max(dof * width, 1) or 1.0
     pooled = (scatter / max(dof, 1) + ridge * size * np.eye(width)) / (1 + ridge)
     means = np.array([part.mean for part in moments])
-    if embedding is None or not embedding.describes(sample):
-        embedding = Embedding(sample, preprocessor)
+    embedding = old if old and old.describes(sample) else Embedding(sample, preprocessor)
     summed = moments, means, scatter, dof, np.linalg.inv(pooled), embedding
     return PreparedData(source, sample, preprocessor, points, imputed, members, *summed)

@@ -6,15 +6,13 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints, frozen
 from senbiki.grouping.prepare.sample import Sample
-from senbiki.modality.robust import fences
+from senbiki.modality.robust import AMPLE_ROWS, FEWEST_ROWS, QUARTILES, fences
 from senbiki.modality.ties import Ties, find_ties
 
 MOST_DIMENSIONS = 200
 
 _OUTLIER_IQRS = 8
 _QUARTILE_ROWS = 200
-# Work budget: the rows that give the principal axes, and that are screened for ties.
-_FITTED_ROWS = 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -50,12 +48,10 @@ class Preprocessor:
         return wide, limits + by_column @ self.centre
 
 
-def fit_preprocessor(
-    sample: Sample, members: list[Ints], seed: int
-) -> tuple[Preprocessor, Floats, Floats]:
+def fit_preprocessor(sample: Sample, members: list[Ints]) -> tuple[Preprocessor, Floats, Floats]:
     """Return the preprocessor, the sample's points, and the same with outliers imputed."""
-    values = sample.values
-    screened = np.sort(values[:: max(len(values) // _FITTED_ROWS, 1)].T)
+    values, seed = sample.values, sample.seed
+    screened = np.sort(values[:: max(len(values) // AMPLE_ROWS, 1)].T)
     tied = np.flatnonzero((screened[:, 1:] == screened[:, :-1]).any(axis=1)).tolist()
     ties = {j: found for j in tied if (found := find_ties(values[:, j])) is not None}
     useless = [j for j in tied if j not in ties and (values[:, j] == values[0, j]).all()]
@@ -70,10 +66,10 @@ def fit_preprocessor(
     if coarse:
         imputed = jittered if imputed is values else np.where(imputed == values, jittered, imputed)
         scale = _scale(imputed, members)
-    centre = np.median(imputed[:9], axis=0)
+    centre = np.median(imputed[:FEWEST_ROWS], axis=0)
     fitted = Preprocessor(ties, coarse, seed, columns, centre[columns], scale[columns])
     if columns.size > MOST_DIMENSIONS:
-        fitted = replace(fitted, basis=principal_axes(fitted.transform(imputed[:_FITTED_ROWS])))
+        fitted = replace(fitted, basis=principal_axes(fitted.transform(imputed[:AMPLE_ROWS])))
     points = fitted.transform(jittered)
     return fitted, points, points if imputed is jittered else fitted.transform(imputed)
 
@@ -117,13 +113,13 @@ def _redundant(values: Floats, tied: list[int]) -> list[int]:
 
 def _outliers_imputed(values: Floats, members: list[Ints]) -> Floats:
     """Replace each value far outside its piece's range, such as a code 999, by the median."""
-    members = [rows for rows in members if rows.size >= 4]
+    members = [rows for rows in members if rows.size >= FEWEST_ROWS]
     if not members:
         return values
     heads = (np.sort(values[rows[:_QUARTILE_ROWS]].T).T for rows in members)
-    quartiles = np.array([h[[len(h) // 4, len(h) // 2, 3 * len(h) // 4 - 1]] for h in heads])
-    middles, ranges = quartiles[:, 1], quartiles[:, 2] - quartiles[:, 0]
-    ranges = np.maximum(ranges, np.median(ranges, axis=0))
+    picks = [head[(QUARTILES * len(head)).astype(int) - [0, 0, 1]] for head in heads]
+    lower, middles, upper = np.stack(picks, axis=1)
+    ranges = np.maximum(upper - lower, np.median(upper - lower, axis=0))
     lows, highs = fences(middles, middles, _OUTLIER_IQRS, ranges)
     imputed = values
     for piece, rows in enumerate(members):

@@ -8,6 +8,7 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.counter_rng import Purpose, uniform_by_row
+from senbiki.modality.robust import AMPLE_ROWS
 from senbiki.modality.ties import copied_rows
 from senbiki.tables.passes.chunks import Chunk, Chunked
 
@@ -46,12 +47,13 @@ class Sample:
     sizes: Ints
     copies: Rows
     repeats: float
+    seed: int
 
     def part(self, rows: Ints, pieces: Ints) -> "Sample":
         """Return these ascending rows in new pieces, as if they were a whole table."""
         sizes, none = np.r_[np.bincount(pieces), 0], self.copies.take(rows[:0])
         own = self.values[rows], self.rows[rows], pieces, self.keys[rows]
-        return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, none, 1.0)
+        return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, none, 1.0, self.seed)
 
     def medians(self, pieces: list[int]) -> Floats:
         """Return each column's median in these pieces: exact if all their rates are 1."""
@@ -76,7 +78,7 @@ def draw_rows(source: Chunked, seed: int, rates: Callable[[Chunk], Floats]) -> R
 def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
     # Noise has the label −1, so it takes the last place in arrays indexed by piece.
     sizes = np.roll(source.label_counts(piece_count), -1)
-    most = max(MOST_VALUES // source.width, 2000)
+    most = max(MOST_VALUES // source.width, AMPLE_ROWS)
     rate = min(min(EVEN_ROWS, most) / len(source), 1.0)
     quota = min(max(500, 10 * source.width), max(most // piece_count, 50))
     piece_rates = np.clip(quota / np.maximum(sizes, 1), rate, 1.0)
@@ -85,4 +87,4 @@ def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
     kept, copies = drawn.take(order[~np.isin(order, copied, kind="table")]), drawn.take(copied)
     repeats = 1 + 2 * np.count_nonzero(copies.keys < rate) / (rate * rate * len(source))
     even = int(np.searchsorted(kept.keys, rate))
-    return Sample(*kept, even, rate, piece_rates, sizes, copies, repeats)
+    return Sample(*kept, even, rate, piece_rates, sizes, copies, repeats, seed)
