@@ -11,12 +11,12 @@ from sklearn.neighbors import NearestNeighbors, kneighbors_graph
 _WARD_ROWS = 3000
 
 
-def _rotation(rng, width):
+def rotation(rng, width):
     return np.linalg.qr(rng.normal(size=(width, width)))[0]
 
 
 def _correlated(rng, n, d):
-    return rng.normal(size=(n, d)) * np.geomspace(1, 0.05, d) @ _rotation(rng, d)
+    return rng.normal(size=(n, d)) * np.geomspace(1, 0.05, d) @ rotation(rng, d)
 
 
 def _log_counts(rng, n, d):
@@ -31,7 +31,7 @@ def _arc(rng, n, d, turn=None):
     angle = rng.uniform(0, turn or rng.choice([0.7, 1, 1.5]) * np.pi, n)
     points = rng.normal(size=(n, max(d, 2))) * rng.choice([0.03, 0.07, 0.15])
     points[:, :2] += np.column_stack([np.cos(angle), np.sin(angle)])
-    return points @ _rotation(rng, max(d, 2)) if rng.random() < 0.5 else points
+    return points @ rotation(rng, max(d, 2)) if rng.random() < 0.5 else points
 
 
 def _trajectory(rng, n, d):
@@ -126,7 +126,7 @@ def best_merging(pieces, truth):
 def blobs(rng, sizes, width, apart):
     """Unit normals, each `apart` from every other, turned at random and shuffled."""
     labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
-    centres = _rotation(rng, width)[: len(sizes)] * apart / np.sqrt(2)
+    centres = rotation(rng, width)[: len(sizes)] * apart / np.sqrt(2)
     return rng.normal(size=(labels.size, width)) + centres[labels], labels
 
 
@@ -135,7 +135,7 @@ def two_groups(rng, rows, share, apart, spread=1.0, width=5):
     labels = rng.permutation(np.arange(rows) < round(rows * share)).astype(int)
     X = rng.normal(size=(rows, width)) * np.where(labels, spread, 1)[:, None]
     X[:, 0] += labels * apart * np.sqrt((1 + spread**2) / 2)
-    return X @ _rotation(rng, width), labels
+    return X @ rotation(rng, width), labels
 
 
 def letters(rng, rows, count, scatter=0.05):

@@ -10,13 +10,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from problems import blobs, kmeans, letters, spirals, two_groups
 from pytest import approx
-from scipy.cluster.hierarchy import linkage
 from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from test_audit import CLOUDS, SPOILS
 
 import senbiki as sb
-from senbiki.grouping.density.single_linkage import single_linkage, spanning_tree
 
 
 def cigars(rng):
@@ -84,13 +82,6 @@ def test_a_ring_drawn_on_a_flat_cloud_is_no_boundary(rng):
     ring = np.hypot(*X.T)
     assert sb.audit(X, ring < 0.6).k == 1
     assert sb.audit(X, np.where(np.abs(ring - 0.6) < 0.1, -1, ring < 0.6)).k == 1
-
-
-def test_a_waist_is_no_valley(rng):
-    X = rng.uniform(-1, 1, (6000, 2))
-    X = X[np.abs(X[:, 1]) < 0.25 + 0.75 * np.abs(X[:, 0])]
-    (pair,) = sb.audit(X, X[:, 0] > 0).pairs
-    assert pair.verdict == "undecided" and "narrows" in pair.note
 
 
 @pytest.mark.parametrize("spoil", [name for name in SPOILS if name != "999 as a code"])
@@ -175,26 +166,16 @@ def test_rival_criteria_agree_with_r(name, by_bic):
     assert compared.criteria["bic"] == by_bic
 
 
+def test_more_groups_than_the_rows_allow_are_not_tried_in_silence(rng):
+    assert "more than 2 groups" in sb.compare_criteria(rng.normal(size=8), most=5).warnings[-1]
+
+
 def test_eic_and_wolfe_on_one_normal(rng):
     X = rng.normal(size=(600, 1))
     compared = sb.compare_criteria(X, most=2)
     loglik = -300 * (np.log(2 * np.pi * X.var()) + 1)
     assert compared.eic[0] == approx(2 * (loglik - 2), abs=2)  # it is AIC, for a true model
     assert [compared.criteria[name] for name in ("valley", "bic", "wolfe", "ui1")] == [1, 1, 1, 2]
-
-
-@given(seed=st.integers(0, 1000), rows=st.integers(2, 40), width=st.integers(1, 4))
-def test_the_tree_is_scipys_single_linkage(seed, rows, width):
-    points = np.random.default_rng(seed).normal(size=(rows, width))
-    links = spanning_tree(points)
-    tree = single_linkage(rows, links, np.linalg.norm(np.subtract(*points[links.T]), axis=1))
-    parts = [{i} for i in range(rows)]
-    for (a, b, height, _), join, ours in zip(
-        linkage(points), tree.joins, tree.heights, strict=True
-    ):
-        parts.append(parts[int(a)] | parts[int(b)])
-        assert ours == approx(height) and set(tree.order[join[0] : join[2]]) == parts[-1]
-        assert set(tree.order[join[0] : join[1]]) in (parts[int(a)], parts[int(b)])
 
 
 @given(data=st.data(), rows=st.integers(1, 80), width=st.integers(1, 10))

@@ -163,6 +163,7 @@ def test_ways_to_name_the_columns(banknotes):
         ({"labels": ["a"] * 150}, "only one, 'a'"),
         ({"labels": [0, 1]}, "differ in length"),
         ({"alpha": 5}, "between 0 and 1"),
+        ({"external": "no"}, "True or False"),
         ({"seed": -1}, "whole number"),
         ({"criterion": "bic"}, "'valley', 'ui1'"),
         ({"columns": ["label"]}, "no column of numbers"),
@@ -171,3 +172,8 @@ def test_ways_to_name_the_columns(banknotes):
 def test_bad_input_names_its_cause(iris, arguments, message):
     with pytest.raises(sb.DataError, match=message):
         sb.split(iris, **{"labels": "label"} | arguments)
+
+
+def test_features_named_twice_are_refused(iris):
+    with pytest.raises(sb.DataError, match="both X and columns"):
+        sb.audit(iris.columns[:2], "label", data=iris, columns=iris.columns[2:4])

@@ -126,3 +126,16 @@ def test_degenerate_columns_have_one_peak(x):
     modes = sb.modes(x)
     assert modes.k == modes.to_dict()["k"] == 1
     assert "one peak" in repr(modes)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"x": "a", "data": {"a": [1, 2, 3], "b": [1, 2, 4]}, "columns": "b"},
+        {"x": [1, 2, 3], "ignore": "b"},
+        {"x": [1, 2, 3], "data": {"a": [1, 2, 4]}},
+    ],
+)
+def test_an_argument_that_would_do_nothing_is_refused(arguments):
+    with pytest.raises(sb.DataError, match=r"[Ll]eave .* out"):
+        sb.modes(**arguments)

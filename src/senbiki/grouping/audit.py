@@ -130,7 +130,8 @@ class Audit(Result):
         if count := len(self.undecided):
             removed = counted(given - self.k, "boundary", "boundaries")
             verb = "was" if count == 1 else "were"
-            text += f" Of {removed} removed, {count} {verb} undecided for lack of rows."
+            why = "" if any(pair.vetoed for pair in self.undecided) else " for lack of rows"
+            text += f" Of {removed} removed, {count} {verb} undecided{why}."
         doubted = [pair.confounded for pair in self.pairs if pair.kept and pair.batch_note]
         for flag, doubt in (True, "confounded with the batch"), (False, "not shown within batches"):
             if count := doubted.count(flag):

@@ -58,8 +58,7 @@ def cross_fit(
     draws *= 3 if external and rows.size <= 200 else 1
     folds = _folds(rows, seed, draws)
     scorer = refit(folds)
-    scales = np.array([median_scale(scores, second) for scores in scorer(points, folds)])
-    zero, unit, separation = scales.T
+    zero, unit, separation = np.transpose([median_scale(s, second) for s in scorer(points, folds)])
     return HeldOut(scorer, seed, zero, unit, float(np.median(separation)), external)
 
 

@@ -33,6 +33,8 @@ class Features:
                 raise DataError(
                     "X and data= are both tables. Give one; with data=, X names columns."
                 )
+            if columns is not None:
+                raise DataError("With data=, both X and columns name the features. Give one.")
             columns = X
         self.columns, self.ignore = columns, ignore
         self.representation: str | None = None

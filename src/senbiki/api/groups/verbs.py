@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from senbiki.api.arguments import Names
 from senbiki.api.groups.annotation import annotate, require_key
 from senbiki.api.groups.features import Features
 from senbiki.core.counter_rng import LARGEST_SEED
-from senbiki.core.errors import require_choice, require_fraction, require_whole
+from senbiki.core.errors import DataError, require_choice, require_fraction, require_whole
 from senbiki.grouping.audit import Audit, audit_groups
 from senbiki.grouping.cluster import find_groups
 from senbiki.grouping.comparison import MOST_COMPARED, Comparison, compare
@@ -33,13 +35,43 @@ def split(
 ) -> Split:
     """Say whether a valley separates two groups, and give the published figures for them.
 
-    `X` is an array, a frame or a path; or, with `data`, the names of the columns to use. `labels`
-    is a column's name or one label for each row, and `groups` picks two of them. Set `external`
-    if the labels were not derived from these columns. `criterion` is "valley", or a published
-    one: "ui1", "ui2", "ui3" or "mixture". `score` is "linear" or "quadratic".
+    Parameters
+    ----------
+    X : array, frame, path or AnnData
+        The rows. With `data`, the names of the columns to use.
+    labels : str or array
+        A column's name, or one label for each row. The label −1 is noise.
+    data : frame, path or AnnData, optional
+        The table, where `X` names columns or is left out.
+    columns, ignore : str or list of str, optional
+        The features to use, or to leave out. By default they are all the columns of numbers.
+    groups : pair of labels, optional
+        The two to compare, if there are more. The first scores positive.
+    alpha : float, default 0.05
+        The chance of splitting one hill. The p-value does not depend on it.
+    external : bool, default False
+        Whether the labels came from elsewhere than these columns. That gives more power.
+    criterion : {"valley", "ui1", "ui2", "ui3", "mixture"}, default "valley"
+        What decides the verdict: the valley test, or a published criterion.
+    score : {"linear", "quadratic"}, default "linear"
+        The kind of discriminant.
+    batch : str or array, optional
+        Each row's batch, given as `labels` is. The boundary is tested again within each.
+    use_rep : str, optional
+        An AnnData's features. By default, what its neighbour graph was built on, or "X_pca".
+    seed : int, default 0
+        Fixes the folds, the sample and the jitter of ties.
 
-    `batch`, given as `labels` is, has the boundary tested again within each batch. Of an AnnData,
-    the features are `use_rep`, else what its neighbour graph was built on, else "X_pca".
+    Returns
+    -------
+    Split
+
+    Examples
+    --------
+    >>> import numpy as np, senbiki as sb
+    >>> X = np.random.default_rng(0).normal(size=(2000, 2))
+    >>> sb.split(X, X[:, 0] > 0).verdict  # the halves of one cloud
+    'one'
     """
     settings = _settings(alpha, external, criterion, score, seed)
     rows = Features(X, data, columns, ignore, use_rep).labelled(labels, batch)
@@ -64,9 +96,28 @@ def audit(
 ) -> Audit:
     """Merge the given labels until a valley separates every two groups that touch.
 
-    The arguments are those of `split`. No row changes label, and −1 stays noise. One cloud stays
-    whole with probability 1 − `alpha`, however finely it was cut. `key_added` writes the groups
-    into an AnnData's `obs`, and the evidence into its `uns`.
+    No row changes label, and −1 stays noise.
+
+    Parameters
+    ----------
+    X, labels, data, columns, ignore
+        The rows, their labels and their features, as for `split`.
+    alpha : float, default 0.05
+        The chance of splitting one hill, however finely it was cut.
+    external, criterion, score, batch, use_rep, seed
+        How each boundary is tested, as for `split`.
+    key_added : str, optional
+        Write the groups into an AnnData's `obs`, and the evidence into its `uns`, by this name.
+
+    Returns
+    -------
+    Audit
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> sb.audit([*range(60), *range(200, 240)], ["a"] * 30 + ["b"] * 30 + ["c"] * 40).members
+    (('a', 'b'), ('c',))
     """
     settings = _settings(alpha, external, criterion, score, seed)
     features = Features(X, data, columns, ignore, use_rep)
@@ -88,8 +139,22 @@ def cluster(
 ) -> Audit:
     """Find the groups that valleys separate, of any shape; one, if there is no valley.
 
-    `X` is an array, a frame or a path; or, with `data`, the names of the columns to use. The
-    other arguments are those of `audit`.
+    Parameters
+    ----------
+    X, data, columns, ignore
+        The rows and their features, as for `split`.
+    alpha, batch, use_rep, key_added, seed
+        As for `audit`.
+
+    Returns
+    -------
+    Audit
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> sb.cluster([*range(60), *range(200, 240)]).sizes
+    (60, 40)
     """
     settings = _settings(alpha, False, "valley", "linear", seed)
     features = Features(X, data, columns, ignore, use_rep)
@@ -111,14 +176,30 @@ def compare_criteria(
 ) -> Comparison:
     """Count the groups as `cluster` does, and by BIC, EIC, the gap, Wolfe's test and UI1 to UI3.
 
-    The rivals try up to `most` groups: by default nine, or three more than the valley test finds.
+    Parameters
+    ----------
+    X, data, columns, ignore
+        The rows and their features, as for `split`.
+    most : int, optional
+        The most groups that the rivals try: by default nine, or three more than `cluster` finds.
+    alpha, batch, use_rep, seed
+        As for `audit`. `alpha` is also the level of Wolfe's test.
+
+    Returns
+    -------
+    Comparison
+
+    Examples
+    --------
+    >>> import senbiki as sb
+    >>> sb.compare_criteria([*range(50), *range(200, 250)], most=2).criteria["valley"]
+    2
     """
     if most is not None:
         require_whole("most", most, 2, MOST_COMPARED)
     settings = _settings(alpha, False, "valley", "linear", seed)
-    return compare(
-        Features(X, data, columns, ignore, use_rep).gathered(None, batch), most, settings
-    )
+    features = Features(X, data, columns, ignore, use_rep)
+    return compare(features.gathered(None, batch), most, settings)
 
 
 def _annotated(features: Features, key: str | None, result: Audit) -> Audit:
@@ -128,6 +209,8 @@ def _annotated(features: Features, key: str | None, result: Audit) -> Audit:
 
 
 def _settings(alpha: float, external: bool, criterion: str, score: str, seed: int) -> Settings:
+    if np.ndim(external) or external not in (True, False):
+        raise DataError(f"external is {external!r}. Give True or False.")
     require_fraction("alpha", alpha, 0.05)
     require_whole("seed", seed, 0, LARGEST_SEED)
     criterion = require_choice("criterion", criterion, CRITERIA)

@@ -55,14 +55,14 @@ def along_curve(points: Floats, second: Bools, score: Floats, depth: float) -> l
     return arcs
 
 
+def _slices(order: Floats, count: int) -> list[Ints]:
+    return np.array_split(np.argsort(order), count)
+
+
 def _refitted(points: Floats, arc: Floats, count: int) -> Floats:
     for _ in range(_REFITS):
         arc = _arc_length(points, _knots(points, _slices(arc, count)))
     return arc
-
-
-def _slices(order: Floats, count: int) -> list[Ints]:
-    return np.array_split(np.argsort(order), count)
 
 
 def _relevance(centred: Floats, slices: list[Ints]) -> Floats:
@@ -99,8 +99,7 @@ def _shortest_paths(hops: Floats, start: int, distance: Floats, parent: Ints, do
     """Run Dijkstra's algorithm on a complete graph; `distance` starts infinite and `done` false."""
     here, distance[start] = start, 0.0
     for _ in range(done.size):
-        done[here] = True
-        following, least = here, np.inf
+        done[here], following, least = True, here, np.inf
         for i in range(done.size):
             if not done[i]:
                 if distance[here] + hops[here, i] < distance[i]:

@@ -26,11 +26,10 @@ def choose_ridge(
         return dof * ridge
     variances, axes = np.linalg.eigh((first.scatter + second.scatter + prior_scatter) / all_dof)
     variances, squares = np.maximum(variances, 0), np.square(step @ axes)
-    least = 0.0
     share = first.weight / (first.weight + second.weight)
     distance = float(squares @ (1 / (variances + ridge)))
-    if not external and _could_be_noise(distance, share, step.size / all_dof):
-        least = _least_ridge(variances, dof)
+    suspect = not external and _could_be_noise(distance, share, step.size / all_dof)
+    least = _least_ridge(variances, dof) if suspect else 0.0
     noise = (1 / first.weight + 1 / second.weight) / _TRAINING_SHARE
     ridges = np.maximum(_RIDGES * variances.mean(), least) + ridge
     return dof * _best(ridges, variances, squares, dof, noise)

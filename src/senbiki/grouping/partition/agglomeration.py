@@ -117,7 +117,6 @@ class Agglomeration:
         touch[[a, b]] = False
         centres = self.prepared.centres(self.owners)
         offsets = centres[np.flatnonzero(touch)] - centres[a]
-        row = np.full(self.count, np.inf)
-        row[touch] = np.einsum("ij,ij->i", offsets @ self.prepared.precision, offsets)
-        self.distances[a], self.distances[:, a] = row, row
-        self.distances[b], self.distances[:, b] = np.inf, np.inf
+        squares = np.einsum("ij,ij->i", offsets @ self.prepared.precision, offsets)
+        self.distances[[a, b]] = self.distances[:, [a, b]] = np.inf
+        self.distances[a, touch] = self.distances[touch, a] = squares

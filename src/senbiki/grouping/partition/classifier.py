@@ -78,7 +78,9 @@ def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> C
     """Fit rows of groups ≥ 0. Components are halved until the `core` rows come out right."""
     members = runs_of(groups, groups.max() + 1)
     components = [(rows, Moments.of(points[rows])) for rows in members if rows.size]
-    classifier = _of_components(components, groups)
+    # A group's own shape counts once it has about as many rows as a covariance has entries.
+    width = points.shape[1]
+    classifier = _of_components(components, groups, prior := width * width / 4)
     for _ in range(0 if core is None else _HALVINGS):
         claimed = classifier.likeliest_component(points)
         wrong = core & (classifier.groups[claimed] != groups)
@@ -89,17 +91,16 @@ def fit_classifier(points: Floats, groups: Ints, core: Bools | None = None) -> C
             halved += _halves(points, rows, moments) if halve else [(rows, moments)]
         if len(halved) == len(components):
             break
-        components, classifier = halved, _of_components(halved, groups)
+        components, classifier = halved, _of_components(halved, groups, min(prior, width))
     return classifier
 
 
-def _of_components(components: list[Component], groups: Ints) -> Classifier:
+def _of_components(components: list[Component], groups: Ints, prior: float) -> Classifier:
     """Shrink each covariance towards the pooled one, which counts as `prior` rows."""
     means = np.array([moments.mean for _, moments in components])
     scatters = np.array([moments.scatter for _, moments in components])
     sizes = np.array([rows.size for rows, _ in components])
     width, dof = means.shape[1], max(sizes.sum() - sizes.size, 1)
-    prior = width * width / 4  # about as many rows as a covariance has entries
     pooled = scatters.sum(axis=0) / dof
     pooled += np.diag(pooled.diagonal() * (2 * width / dof) ** 2 + 1e-9 * (1 + pooled.diagonal()))
     factors = np.linalg.cholesky((scatters + prior * pooled) / (sizes + prior)[:, None, None])

@@ -41,7 +41,7 @@ class Search:
                 groups[rows] = g
             report("Moving rows between %d groups", len(parts))
             groups = self._moved(groups, _MOVES)
-            prepared = prepare_sample(sample.part(everything, groups), old=self.prepared.embedding)
+            prepared = prepare_sample(sample.part(everything, groups), self.prepared.embedding)
             groups = self._moved(_merged(ValleyTest(prepared), self.alpha), _MOVES)
         return groups
 

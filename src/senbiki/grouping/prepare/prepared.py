@@ -1,6 +1,6 @@
 """The prepared data: labelled rows, sampled, transformed and summed up piece by piece."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -59,14 +59,12 @@ class PreparedData:
 
 def prepare(source: Chunked, pieces: int, seed: int, old: Embedding | None = None) -> PreparedData:
     """Sample and prepare a table. An `old` embedding of the same rows is used again."""
-    return prepare_sample(draw_sample(source, pieces, seed), source, old)
+    return replace(prepare_sample(draw_sample(source, pieces, seed), old), source=source)
 
 
-def prepare_sample(
-    sample: Sample, source: Chunked | None = None, old: Embedding | None = None
-) -> PreparedData:
-    """Prepare a sample of `source`, or one that is a whole table."""
-    source = Source(sample.values, sample.pieces) if source is None else source
+def prepare_sample(sample: Sample, old: Embedding | None = None) -> PreparedData:
+    """Prepare a sample as a table of its own."""
+    source = Source(sample.values, sample.pieces)
     members = runs_of(sample.pieces, sample.sizes.size - 1)
     preprocessor, points, imputed = fit_preprocessor(sample, members)
     moments = [Moments.of(imputed[rows]) for rows in members]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints, frozen
+from senbiki.core.arrays import Floats, Ints
 from senbiki.grouping.prepare.sample import Sample
 from senbiki.modality.robust import AMPLE_ROWS, FEWEST_ROWS, QUARTILES, fences
 from senbiki.modality.ties import Ties, find_ties
@@ -31,7 +31,10 @@ class Preprocessor:
     basis: Floats | None = None
 
     def jitter(self, values: Floats, rows: Ints) -> Floats:
-        return _jitter(values, rows, self.coarse, self.seed)
+        jittered = values.copy() if self.coarse else values
+        for j, column in self.coarse.items():
+            jittered[:, j] = column.jitter(values[:, j], rows, self.seed, j)
+        return jittered
 
     def transform(self, values: Floats) -> Floats:
         if self.columns.size < values.shape[1]:
@@ -50,7 +53,7 @@ class Preprocessor:
 
 def fit_preprocessor(sample: Sample, members: list[Ints]) -> tuple[Preprocessor, Floats, Floats]:
     """Return the preprocessor, the sample's points, and the same with outliers imputed."""
-    values, seed = sample.values, sample.seed
+    values = sample.values
     screened = np.sort(values[:: max(len(values) // AMPLE_ROWS, 1)].T)
     tied = np.flatnonzero((screened[:, 1:] == screened[:, :-1]).any(axis=1)).tolist()
     ties = {j: found for j in tied if (found := find_ties(values[:, j])) is not None}
@@ -62,12 +65,12 @@ def fit_preprocessor(sample: Sample, members: list[Ints]) -> tuple[Preprocessor,
     imputed = _outliers_imputed(values, members)
     scale, largest = _scale(imputed, members), int(sample.sizes.max())
     coarse = {j: found for j, found in ties.items() if found.could_show(scale[j], largest)}
-    jittered = _jitter(values, sample.rows, coarse, seed)
+    centre = np.median(imputed[:FEWEST_ROWS], axis=0)[columns]
+    fitted = Preprocessor(ties, coarse, sample.seed, columns, centre, scale[columns])
+    jittered = fitted.jitter(values, sample.rows)
     if coarse:
         imputed = jittered if imputed is values else np.where(imputed == values, jittered, imputed)
-        scale = _scale(imputed, members)
-    centre = np.median(imputed[:FEWEST_ROWS], axis=0)
-    fitted = Preprocessor(ties, coarse, seed, columns, centre[columns], scale[columns])
+        fitted = replace(fitted, scale=_scale(imputed, members)[columns])
     if columns.size > MOST_DIMENSIONS:
         fitted = replace(fitted, basis=principal_axes(fitted.transform(imputed[:AMPLE_ROWS])))
     points = fitted.transform(jittered)
@@ -83,15 +86,6 @@ def principal_axes(points: Floats, most: int = MOST_DIMENSIONS) -> Floats:
     variances, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:most]
     return centred.T @ (axes[:, kept] / np.sqrt(variances[kept])) if wide else axes[:, kept]
-
-
-def _jitter(values: Floats, rows: Ints, ties: dict[int, Ties], seed: int) -> Floats:
-    if not ties:
-        return values
-    jittered = values.copy()
-    for j, column in ties.items():
-        jittered[:, j] = column.jitter(values[:, j], rows, seed, j)
-    return frozen(jittered)
 
 
 def _redundant(values: Floats, tied: list[int]) -> list[int]:
