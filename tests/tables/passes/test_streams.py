@@ -145,6 +145,13 @@ def test_the_passes_are_as_documented(rng, tmp_path, streaming, caplog):
     assert sb.audit(path, "g").sizes == (60_000, 60_000, 150)
 
 
+def test_the_boundaries_of_small_groups_are_counted_in_one_pass(tmp_path, streaming, caplog):
+    X, truth = blobs(np.random.default_rng(0), [400_000, 80, 80], 8, 9)
+    pl.DataFrame(X).with_columns(g=truth).write_parquet(path := tmp_path / "t.parquet")
+    streaming()
+    assert passes(caplog, lambda: sb.audit(path, "g")) == 3
+
+
 def test_summaries_come_from_a_sample_where_few_values_fit(rng, tmp_path, streaming, monkeypatch):
     monkeypatch.setattr(Stream, "spare_values", 3000)
     X, labels = blobs(rng, [90_001, 70_000, 40], 3, 12)

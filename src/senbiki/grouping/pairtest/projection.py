@@ -10,7 +10,7 @@ from senbiki.core.arrays import Bools, Floats, Ints
 from senbiki.grouping.pairtest.convex_window import ConvexWindow, convex_window
 from senbiki.grouping.pairtest.discriminant import CEM_ROUNDS, Training, refit_linear
 from senbiki.grouping.pairtest.quadratic import refit_quadratic
-from senbiki.grouping.pairtest.tree_test import tree_test
+from senbiki.grouping.pairtest.tree import tree_test
 from senbiki.grouping.pairtest.vetoes import label_vetoes, shape_vetoes
 from senbiki.grouping.prepare.prepared import Group, PreparedData, prepare
 from senbiki.modality.crossfit import HeldOut, cross_fit
