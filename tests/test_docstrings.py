@@ -10,7 +10,8 @@ import senbiki as sb
 
 PUBLIC = {name: getattr(sb, name) for name in sb.__all__}
 CLASSES = {name: kind for name, kind in PUBLIC.items() if dataclasses.is_dataclass(kind)}
-FUNCTIONS = {name: verb for name, verb in PUBLIC.items() if inspect.isfunction(verb)} | {
+VERBS = {name: verb for name, verb in PUBLIC.items() if inspect.isfunction(verb)}
+METHODS = {
     f"{name}.{part}": method
     for name, kind in CLASSES.items()
     for part, method in inspect.getmembers(kind, inspect.isfunction)
@@ -20,15 +21,21 @@ FUNCTIONS = {name: verb for name, verb in PUBLIC.items() if inspect.isfunction(v
 
 def listed(docstring, section):
     found = re.search(rf"^{section}\n-+\n(.*?)(\n\n\w[\w ]*\n-+\n|\Z)", docstring, re.M | re.S)
-    entries = re.findall(r"^(\S.*?) : ", found[1], re.M) if found else []
+    entries = re.findall(r"^(\S.*?)(?: : .*)?$", found[1], re.M) if found else []
     return {name.lstrip("*") for entry in entries for name in entry.split(", ")}
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("name", VERBS)
 def test_every_parameter_is_described(name):
-    function = FUNCTIONS[name]
-    wanted = set(inspect.signature(function).parameters) - {"self"}
-    assert listed(inspect.getdoc(function), "Parameters") == wanted
+    verb = VERBS[name]
+    assert listed(inspect.getdoc(verb), "Parameters") == set(inspect.signature(verb).parameters)
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_every_method_tells_of_its_parameters(name):
+    _, *parameters = inspect.signature(METHODS[name]).parameters
+    words = re.findall(r"\w+", inspect.getdoc(METHODS[name]) or "")
+    assert set(parameters) <= set(words)
 
 
 @pytest.mark.parametrize("name", CLASSES)

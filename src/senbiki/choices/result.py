@@ -14,7 +14,7 @@ from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError, require_fraction
 from senbiki.core.phrases import counted, number, probability, to_error
 from senbiki.core.results.base import Result
-from senbiki.core.results.estimate import Estimate, derived
+from senbiki.core.results.estimate import Estimate, delta_method
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.tails import critical_value, two_sided
 from senbiki.tables.indicators import Indicator
@@ -88,7 +88,7 @@ class Choices(Result):
         return np.hypot.reduce(self._covariance_factor, axis=1, initial=0)
 
     def score(self, features: Any) -> Floats:
-        """Score each row of a frame, or of a dense or sparse matrix in the order of `names`."""
+        """Score each row of `features`: a frame, or a matrix in the order of `names`."""
         if hasattr(features, "tocsr"):
             if features.shape[1] != self.weights.size:
                 raise DataError(
@@ -100,7 +100,7 @@ class Choices(Result):
         return (self.weights @ columns).reshape(shape)
 
     def predict(self, features: Any, case: Any) -> Floats:
-        """Return each row's probability within its case; NaN if the case has a missing value."""
+        """Return each row of `features`' probability within its `case`; NaN if any is missing."""
         if isinstance(case, str) and is_frame(features):
             features = as_table(features)
             case = features.columns[features.find(case)]
@@ -113,15 +113,15 @@ class Choices(Result):
         return probabilities
 
     def derive(self, expression: str, level: float = 0.95) -> Estimate:
-        """Estimate a formula in the weights, such as "time/cost", with its error and interval."""
+        """Estimate an `expression` in the weights, such as "time/cost", at this `level`."""
         require_fraction("level", level, 0.95)
         factor = self._covariance_factor
         factor = np.full((self.weights.size, 1), np.nan) if factor is None else factor
         weights = dict(zip(self.names, self.weights.tolist(), strict=True))
-        return derived(expression, weights, factor, critical_value(level, None), level)
+        return delta_method(expression, weights, factor, critical_value(level, None), level)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the weights as JSON, which `senbiki.load` reads back."""
+        """Write the weights to `path` as JSON, which `senbiki.load` reads back."""
         write_weights(vars(self), path)
 
     def _strongest(self) -> Ints:
@@ -157,7 +157,7 @@ class Choices(Result):
         return [
             Fact("names", self.names),
             Fact("weights", self.weights, title, grid),
-            *(fact for estimate in self.estimates for fact in estimate.facts()),
+            *(fact for estimate in self.estimates for fact in estimate._facts()),
             Fact("estimates", self.estimates),
             Fact("stderr", errors, "errors", basis),
             Fact("loss", self.loss, "loss", self.loss),

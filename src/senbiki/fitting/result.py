@@ -14,7 +14,7 @@ from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError, require_choice
 from senbiki.core.phrases import listed, number, p_phrase, probability, to_error
 from senbiki.core.results.base import Result
-from senbiki.core.results.estimate import Estimate, derived
+from senbiki.core.results.estimate import Estimate, delta_method
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.tails import chi2_tail, two_sided
 from senbiki.fitting.inference.calibration import inverse_prediction
@@ -199,7 +199,7 @@ class Fit(Result):
         Estimate
         """
         critical = self._fitted.critical_value(level)
-        return derived(expression, self.params, self._factor, critical, level)
+        return delta_method(expression, self.params, self._factor, critical, level)
 
     def invert(self, y: Any, level: float = 0.95, sigma: float | None = None) -> Any:
         """Find the x at which the model gives a reading.
@@ -262,7 +262,7 @@ class Fit(Result):
         method, errors = problem.method, problem.covariance.describe(problem, self._fitted.scale)
         return [
             Fact("params", self.params, "", self._grid(ends, pvalues)),
-            *(fact for estimate in self._estimates for fact in estimate.facts()),
+            *(fact for estimate in self._estimates for fact in estimate._facts()),
             Fact("estimates", self._estimates),
             Fact("model", problem.model.text),
             Fact("method", method, "method", None if method == Loss.description else method),

@@ -37,7 +37,17 @@ class Inputs:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(ABC):
-    """Every result has a `headline`, `warnings`, its `columns`, `dropped` rows and `inputs`."""
+    """What every result has.
+
+    Attributes
+    ----------
+    headline, warnings : str, tuple of str
+        The answer in plain words, and any doubts about it.
+    columns, dropped : tuple
+        The columns used, and the rows left out for a missing value, counted from 0.
+    inputs : Inputs
+        Those two, with the count of `rows`, the columns `left_out` and the `notes`.
+    """
 
     inputs: Inputs
     _warnings: tuple[str, ...] = ()
@@ -91,7 +101,7 @@ class Result(ABC):
         ]
 
     def to_dict(self, per_row: bool = False) -> dict[str, Any]:
-        """Return plain data that is valid as strict JSON: an undefined number is None."""
+        """Return strict JSON data, with None for NaN; with `per_row`, each row's results too."""
         facts = {fact.key: fact.value for fact in self._facts() if fact.key}
         return _plain(
             {"headline": self.headline} | facts | dict(self._per_row() if per_row else {})

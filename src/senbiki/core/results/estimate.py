@@ -66,7 +66,7 @@ class Estimate:
     def __repr__(self) -> str:
         return f"{self.name} = {self._shown}"
 
-    def facts(self) -> list[Fact]:
+    def _facts(self) -> list[Fact]:
         return [Fact(None, None, self.name, self._shown)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -82,10 +82,10 @@ class Estimate:
         return "; ".join([*said, *self.warnings])
 
 
-def derived(
+def delta_method(
     expression: str, params: Mapping[str, float], factor: Floats, critical: float, level: float
 ) -> Estimate:
-    """Apply the delta method. `factor` is L, where L·Lᵀ is the covariance of `params`."""
+    """Carry errors through a formula. `factor` is L, where L·Lᵀ is the covariance of `params`."""
     from senbiki.core.formula.parser import parse
     from senbiki.core.formula.tape import play, record
 
