@@ -35,6 +35,8 @@ class Features:
                 raise DataError(
                     "X and data= are both tables. Give one; with data=, X names columns."
                 )
+            if columns is not None:
+                raise DataError("With data=, both X and columns name the features. Give one.")
             columns = X
         self.data, self.columns, self.ignore = data, columns, ignore
         self.representation: str | None = None

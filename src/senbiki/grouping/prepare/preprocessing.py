@@ -4,17 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from senbiki.core.arrays import Floats, Ints, frozen
+from senbiki.core.arrays import Floats, Ints
 from senbiki.grouping.prepare.sample import Sample
-from senbiki.modality.robust import fences
+from senbiki.modality.robust import AMPLE_ROWS, FEWEST_ROWS, QUARTILES, fences
 from senbiki.modality.ties import Ties, find_ties
 
 MOST_DIMENSIONS = 200
 
 _OUTLIER_IQRS = 8
 _QUARTILE_ROWS = 200
-# Work budget: the rows that give the principal axes, and that are screened for ties.
-_FITTED_ROWS = 2000
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -33,7 +31,10 @@ class Preprocessor:
     basis: Floats | None = None
 
     def jitter(self, values: Floats, rows: Ints) -> Floats:
-        return _jitter(values, rows, self.coarse, self.seed)
+        jittered = values.copy() if self.coarse else values
+        for j, column in self.coarse.items():
+            jittered[:, j] = column.jitter(values[:, j], rows, self.seed, j)
+        return jittered
 
     def transform(self, values: Floats) -> Floats:
         if self.columns.size < values.shape[1]:
@@ -50,12 +51,10 @@ class Preprocessor:
         return wide, limits + by_column @ self.centre
 
 
-def fit_preprocessor(
-    sample: Sample, members: list[Ints], seed: int
-) -> tuple[Preprocessor, Floats, Floats]:
+def fit_preprocessor(sample: Sample, members: list[Ints]) -> tuple[Preprocessor, Floats, Floats]:
     """Return the preprocessor, the sample's points, and the same with outliers imputed."""
     values = sample.values
-    screened = np.sort(values[:: max(len(values) // _FITTED_ROWS, 1)].T)
+    screened = np.sort(values[:: max(len(values) // AMPLE_ROWS, 1)].T)
     tied = np.flatnonzero((screened[:, 1:] == screened[:, :-1]).any(axis=1)).tolist()
     ties = {j: found for j in tied if (found := find_ties(values[:, j])) is not None}
     useless = [j for j in tied if j not in ties and (values[:, j] == values[0, j]).all()]
@@ -66,14 +65,14 @@ def fit_preprocessor(
     imputed = _outliers_imputed(values, members)
     scale, largest = _scale(imputed, members), int(sample.sizes.max())
     coarse = {j: found for j, found in ties.items() if found.could_show(scale[j], largest)}
-    jittered = _jitter(values, sample.rows, coarse, seed)
+    centre = np.median(imputed[:FEWEST_ROWS], axis=0)[columns]
+    fitted = Preprocessor(ties, coarse, sample.seed, columns, centre, scale[columns])
+    jittered = fitted.jitter(values, sample.rows)
     if coarse:
         imputed = jittered if imputed is values else np.where(imputed == values, jittered, imputed)
-        scale = _scale(imputed, members)
-    centre = np.median(imputed[:9], axis=0)
-    fitted = Preprocessor(ties, coarse, seed, columns, centre[columns], scale[columns])
+        fitted = replace(fitted, scale=_scale(imputed, members)[columns])
     if columns.size > MOST_DIMENSIONS:
-        fitted = replace(fitted, basis=principal_axes(fitted.transform(imputed[:_FITTED_ROWS])))
+        fitted = replace(fitted, basis=principal_axes(fitted.transform(imputed[:AMPLE_ROWS])))
     points = fitted.transform(jittered)
     return fitted, points, points if imputed is jittered else fitted.transform(imputed)
 
@@ -87,15 +86,6 @@ def principal_axes(points: Floats, most: int = MOST_DIMENSIONS) -> Floats:
     variances, axes = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
     kept = np.flatnonzero(variances > 1e-12 * variances[-1])[::-1][:most]
     return centred.T @ (axes[:, kept] / np.sqrt(variances[kept])) if wide else axes[:, kept]
-
-
-def _jitter(values: Floats, rows: Ints, ties: dict[int, Ties], seed: int) -> Floats:
-    if not ties:
-        return values
-    jittered = values.copy()
-    for j, column in ties.items():
-        jittered[:, j] = column.jitter(values[:, j], rows, seed, j)
-    return frozen(jittered)
 
 
 def _redundant(values: Floats, tied: list[int]) -> list[int]:
@@ -117,13 +107,13 @@ def _redundant(values: Floats, tied: list[int]) -> list[int]:
 
 def _outliers_imputed(values: Floats, members: list[Ints]) -> Floats:
     """Replace each value far outside its piece's range, such as a code 999, by the median."""
-    members = [rows for rows in members if rows.size >= 4]
+    members = [rows for rows in members if rows.size >= FEWEST_ROWS]
     if not members:
         return values
     heads = (np.sort(values[rows[:_QUARTILE_ROWS]].T).T for rows in members)
-    quartiles = np.array([h[[len(h) // 4, len(h) // 2, 3 * len(h) // 4 - 1]] for h in heads])
-    middles, ranges = quartiles[:, 1], quartiles[:, 2] - quartiles[:, 0]
-    ranges = np.maximum(ranges, np.median(ranges, axis=0))
+    picks = [head[(QUARTILES * len(head)).astype(int) - [0, 0, 1]] for head in heads]
+    lower, middles, upper = np.stack(picks, axis=1)
+    ranges = np.maximum(upper - lower, np.median(upper - lower, axis=0))
     lows, highs = fences(middles, middles, _OUTLIER_IQRS, ranges)
     imputed = values
     for piece, rows in enumerate(members):

@@ -8,6 +8,7 @@ import numpy as np
 
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.counter_rng import Purpose, uniform_by_row
+from senbiki.modality.robust import AMPLE_ROWS
 from senbiki.modality.ties import copied_rows
 from senbiki.tables.passes.chunks import Chunk, Chunked
 
@@ -46,17 +47,19 @@ class Sample:
     sizes: Ints
     copies: Rows
     repeats: float
+    seed: int
 
     def part(self, rows: Ints, pieces: Ints) -> "Sample":
         """Return these ascending rows in new pieces, as if they were a whole table."""
         sizes, none = np.r_[np.bincount(pieces), 0], self.copies.take(rows[:0])
         own = self.values[rows], self.rows[rows], pieces, self.keys[rows]
-        return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, none, 1.0)
+        return Sample(*own, rows.size, 1.0, np.ones(sizes.size), sizes, none, 1.0, self.seed)
 
     def medians(self, pieces: list[int]) -> Floats:
         """Return each column's median in these pieces: exact if all their rates are 1."""
-        rate, parts = self.piece_rates[pieces].min(), (self, self.copies)
-        own = [part.values[np.isin(part.pieces, pieces) & (part.keys < rate)] for part in parts]
+        rates = np.zeros(self.sizes.size)
+        rates[pieces] = self.piece_rates[pieces].min()
+        own = [part.values[part.keys < rates[part.pieces]] for part in (self, self.copies)]
         ascending = np.sort(np.concatenate(own).T).T
         return ascending[(len(ascending) - 1) // 2] / 2 + ascending[len(ascending) // 2] / 2
 
@@ -75,13 +78,13 @@ def draw_rows(source: Chunked, seed: int, rates: Callable[[Chunk], Floats]) -> R
 def draw_sample(source: Chunked, piece_count: int, seed: int) -> Sample:
     # Noise has the label −1, so it takes the last place in arrays indexed by piece.
     sizes = np.roll(source.label_counts(piece_count), -1)
-    most = max(MOST_VALUES // source.width, 2000)
+    most = max(MOST_VALUES // source.width, AMPLE_ROWS)
     rate = min(min(EVEN_ROWS, most) / len(source), 1.0)
     quota = min(max(500, 10 * source.width), max(most // piece_count, 50))
     piece_rates = np.clip(quota / np.maximum(sizes, 1), rate, 1.0)
     drawn = draw_rows(source, seed, lambda chunk: piece_rates[chunk.labels])
     copied, order = copied_rows(drawn.values), np.argsort(drawn.keys)
-    kept, copies = drawn.take(order[~np.isin(order, copied)]), drawn.take(copied)
+    kept, copies = drawn.take(order[~np.isin(order, copied, kind="table")]), drawn.take(copied)
     repeats = 1 + 2 * np.count_nonzero(copies.keys < rate) / (rate * rate * len(source))
     even = int(np.searchsorted(kept.keys, rate))
-    return Sample(*kept, even, rate, piece_rates, sizes, copies, repeats)
+    return Sample(*kept, even, rate, piece_rates, sizes, copies, repeats, seed)
