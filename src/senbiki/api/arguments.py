@@ -9,8 +9,8 @@ import numpy as np
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import listed
 from senbiki.tables.added_columns import with_arrays
-from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import two_levels
+from senbiki.tables.io.alignment import require_aligned
 from senbiki.tables.io.frames import set_aside
 from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import is_frame, is_lazy

@@ -17,8 +17,8 @@ from senbiki.core.results.base import Result
 from senbiki.core.results.estimate import Estimate, delta_method
 from senbiki.core.results.facts import Fact, Grid
 from senbiki.core.tails import critical_value, two_sided
-from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import Indicator
+from senbiki.tables.io.alignment import require_aligned
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.new_rows import transform_rows
 from senbiki.tables.parse.cells import as_cells, is_frame

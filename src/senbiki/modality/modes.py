@@ -11,7 +11,7 @@ from senbiki.core.results.facts import Fact, Histogram
 from senbiki.modality.averages import standardised
 from senbiki.modality.peaks import peak_of, search_gaps, valley_cuts
 from senbiki.modality.summary import PooledSummary, bulk_edges
-from senbiki.modality.ties import copied_rows, find_ties, tie_notes
+from senbiki.modality.ties import Ties, copied_rows, find_ties, tie_notes
 from senbiki.tables.parse.columns import Axis
 from senbiki.tables.validate import Data
 

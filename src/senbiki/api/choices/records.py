@@ -12,8 +12,8 @@ from senbiki.choices.choice_sets import ChoiceSets, Sparse
 from senbiki.core.arrays import Bools, Floats
 from senbiki.core.errors import DataError
 from senbiki.core.results.base import Inputs
-from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import Indicator, with_indicators
+from senbiki.tables.io.alignment import require_aligned
 from senbiki.tables.io.sources import as_table
 from senbiki.tables.parse.cells import as_matrix, is_frame
 from senbiki.tables.parse.columns import Axis, kind_of, parsed

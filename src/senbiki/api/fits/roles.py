@@ -16,7 +16,7 @@ from senbiki.api.arguments import (
 from senbiki.api.fits import formula_columns, models
 from senbiki.core.errors import DataError
 from senbiki.core.phrases import counted, quoted
-from senbiki.tables.alignment import require_aligned
+from senbiki.tables.io.alignment import require_aligned
 from senbiki.tables.io.sources import as_table, open_table
 from senbiki.tables.parse.cells import as_matrix, is_frame, is_lazy
 from senbiki.tables.table import Table, folded

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from senbiki.api.arguments import Names, copies_of, features_of, with_arguments
 from senbiki.core.errors import DataError
 from senbiki.tables.added_columns import with_columns
-from senbiki.tables.alignment import require_aligned
 from senbiki.tables.indicators import with_flags
+from senbiki.tables.io.alignment import require_aligned
 from senbiki.tables.io.sources import open_table
 from senbiki.tables.parse.cells import as_matrix, is_frame, is_lazy
 from senbiki.tables.parse.labels import MISSING, MOST_GROUPS

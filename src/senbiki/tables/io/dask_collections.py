@@ -9,7 +9,7 @@ import numpy as np
 
 from senbiki.core.errors import DataError
 from senbiki.tables.io.frames import from_memory
-from senbiki.tables.parse.cells import as_cells, is_frame, is_lazy, require_equal_lengths
+from senbiki.tables.parse.cells import as_cells, is_frame, require_equal_lengths
 from senbiki.tables.passes.chunks import rows_per_chunk
 from senbiki.tables.passes.partitions import PartitionedTable, Partitions, Request
 from senbiki.tables.passes.workers import on_dask
@@ -99,33 +99,3 @@ def split_column(values: Any, name: str, lengths: Sequence[int], head: int) -> t
     require_equal_lengths({"the table": sum(lengths), name: len(values)})
     delayed = values.rechunk((tuple(lengths), *values.shape[1:])).to_delayed().ravel()
     return list(delayed), as_cells(values[: head or _HEAD_ROWS], name)
-
-
-def same_index(a: Any, b: Any) -> bool:
-    """Say whether two frames or series, of Dask or of pandas, have equal labels in equal order."""
-    if is_lazy(a) and is_lazy(b) and _frame_of(a) == _frame_of(b):
-        return True
-    indexes = (c.index.to_delayed() if is_lazy(c) else [c.index] for c in (a, b))
-    sums = dask.compute(*([dask.delayed(_hash_sums)(part) for part in own] for own in indexes))
-    return _checksum(sums[0]) == _checksum(sums[1])
-
-
-def _frame_of(collection: Any) -> str:
-    """Name the frame that columns were taken from. They all have its index, unread."""
-    expression = collection.expr
-    return (expression.frame if type(expression).__name__ == "Projection" else expression)._name
-
-
-def _hash_sums(index: Any) -> tuple[int, int, int]:
-    from pandas.util import hash_pandas_object
-
-    hashes = hash_pandas_object(index).to_numpy()
-    return len(index), int(hashes.sum()), int(hashes @ np.arange(len(index), dtype=np.uint64))
-
-
-def _checksum(partitions: Sequence[tuple[int, int, int]]) -> int:
-    """Sum each label's hash times its position, which is the same however rows are partitioned."""
-    start, checksum = 1, 0
-    for rows, plain, weighted in partitions:
-        start, checksum = start + rows, checksum + start * plain + weighted
-    return checksum % 2**64

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from senbiki.core.errors import DataError
-from senbiki.tables.alignment import require_aligned
 from senbiki.tables.fork import require_polars
+from senbiki.tables.io.alignment import require_aligned
 from senbiki.tables.parse.cells import (
+    arrow_cells,
     as_cells,
     as_matrix,
     is_frame,
@@ -47,8 +48,6 @@ def from_memory(data: Any) -> Table:
 
 def from_arrow(data: Any) -> Table:
     """Wrap an Arrow table or batch. If pandas made it, the frame's index is set aside."""
-    from senbiki.tables.parse.arrow import arrow_cells
-
     names, index = distinct_names(data.schema.names), []
     with suppress(KeyError, TypeError, ValueError):
         index = list(json.loads(data.schema.metadata[b"pandas"])["index_columns"])

@@ -12,15 +12,14 @@ import pyarrow as pa
 from pyarrow import types
 
 from senbiki.tables.fork import require_polars
-from senbiki.tables.parse.cells import as_cells
 from senbiki.tables.table import Cells
 
 # Python has no object for some values, such as a date past the year 9999.
 UNCONVERTIBLE = (pa.ArrowException, OverflowError, ValueError, KeyError)
 
 
-def arrow_cells(column: Any, field: Any = None) -> Cells:
-    """Return numbers, dates or text. This never fails, as the column may go unused."""
+def from_arrow_column(column: Any, field: Any = None) -> Cells:
+    """Return floats or a plain series. This never fails, as the column may go unused."""
     require_polars()
     column = decoded(column, field)
     kind = column.type
@@ -37,7 +36,7 @@ def arrow_cells(column: Any, field: Any = None) -> Cells:
             return np.full(len(column), np.nan)
     # Arrow's own to_numpy would import pandas.
     series = pl.Series("", column)
-    return series.to_numpy() if series.dtype.is_float() else as_cells(series, "")
+    return series.to_numpy() if series.dtype.is_float() else series
 
 
 def is_plain(kind: Any) -> bool:

@@ -71,8 +71,6 @@ def as_cells(values: Any, name: str) -> Cells:
     if hasattr(getattr(values, "dtype", None), "pyarrow_dtype"):
         values = values.array.__arrow_array__()
     if type(values).__module__ == "pyarrow.lib" and hasattr(values, "null_count"):
-        from senbiki.tables.parse.arrow import arrow_cells
-
         return arrow_cells(values)
     if hasattr(values, "name"):
         if (text := _as_text(values)) is not None:
@@ -86,6 +84,12 @@ def as_cells(values: Any, name: str) -> Cells:
     if array.dtype.kind in "fiubMm":
         return array
     return _from_objects(array.astype(str) if array.dtype.kind == "S" else array, name)
+
+
+def arrow_cells(column: Any, field: Any = None) -> Cells:
+    from senbiki.tables.parse.arrow import from_arrow_column
+
+    return as_cells(from_arrow_column(column, field), "")
 
 
 def lenient_cells(values: Any, name: str) -> Cells:
