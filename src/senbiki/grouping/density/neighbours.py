@@ -37,6 +37,6 @@ class NeighbourGraph:
         usual = max(map(self.spacing, sides))
         for rows, other in zip(sides, (second, first), strict=True):
             radii, near = self.nearest(rows[np.argsort(squares[rows])[:PROBES]])
-            if not (other[near[radii[:, -1] <= usual]].sum(axis=1) >= NEIGHBOURS / 2).any():
-                return False
-        return True
+            if (other[near[radii[:, -1] <= usual]].sum(axis=1) >= NEIGHBOURS / 2).any():
+                return True
+        return False
