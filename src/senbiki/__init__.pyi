@@ -4,8 +4,8 @@ from senbiki.api.column import biaverage as biaverage
 from senbiki.api.column import k_average as k_average
 from senbiki.api.column import modes as modes
 from senbiki.api.column import principal_points as principal_points
-from senbiki.api.fits.verbs import correlate as correlate
-from senbiki.api.fits.verbs import fit as fit
+from senbiki.api.fits.correlate import correlate as correlate
+from senbiki.api.fits.fit import fit as fit
 from senbiki.api.groups.verbs import audit as audit
 from senbiki.api.groups.verbs import cluster as cluster
 from senbiki.api.groups.verbs import compare_criteria as compare_criteria

@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from senbiki.api.fits.verbs import fit
+from senbiki.api.fits.fit import fit
 from senbiki.api.groups.verbs import audit, cluster
 from senbiki.core.arrays import Floats, Ints
 from senbiki.core.errors import DataError, Undetermined

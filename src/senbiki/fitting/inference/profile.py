@@ -13,7 +13,7 @@ from senbiki.fitting.solvers.nonlinear import descend, task_for
 # In standard errors: an end this close is found, and one this close needs only one correction.
 _CLOSE = 1e-4
 _NEARLY_LINEAR = 0.02
-_OUTWARD_STEPS = 30
+_RESCALINGS, _OUTWARD_STEPS = 6, 30
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,14 +46,23 @@ class Profile:
                 start[:] = found.theta
             return 0.0 if abs(beyond) < _CLOSE else min(beyond, 1e6)
 
+        # Most profiles are nearly straight, so rescaling the textbook's end soon finds theirs.
+        half = side * critical * error
+        for tolerance in (_NEARLY_LINEAR, *[_CLOSE] * _RESCALINGS):
+            trial = value + half
+            in_reach = side * (bound - trial) > 0 and trial * value > 0
+            if not (in_reach and abs(beyond := excess(trial)) < critical / 4):
+                break
+            half *= critical / (critical + beyond)
+            if abs(beyond) < tolerance:
+                return value + half
+
         inner, step = value, side * critical * error
         for _ in range(_OUTWARD_STEPS):
             outer = min(inner + step, bound) if side > 0 else max(inner + step, bound)
             # Many formulas break down at zero and fit well again beyond it, so do not leap across.
             if outer * inner <= 0 and abs(inner) > 1e-4 * abs(value):
                 outer = inner / 3
-            if inner == value and abs(excess(outer)) < _NEARLY_LINEAR:
-                return value + (outer - value) * critical / (critical + excess(outer))
             if excess(outer) >= 0:
                 from scipy.optimize import brentq
 

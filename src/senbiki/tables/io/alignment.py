@@ -22,6 +22,8 @@ def require_aligned(given: Mapping[str, Any]) -> None:
 
 def _indexed(given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, value in given.items():
+        if value is None or type(value) is np.ndarray:
+            continue
         if isinstance(value, Mapping):
             yield from _indexed({f"column {key!r}": column for key, column in value.items()})
         elif hasattr(value, "obsm"):

@@ -1,4 +1,4 @@
-"""`fit` and `correlate`."""
+"""The verb `fit`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -7,12 +7,10 @@ from typing import Any
 from senbiki.api.arguments import Names
 from senbiki.api.fits.specification import Specification, require_together, unused_start
 from senbiki.api.fits.variables import gather_variables
-from senbiki.core.errors import require_fraction, require_whole
+from senbiki.core.errors import require_whole
 from senbiki.fitting.assemble import fit_problem
-from senbiki.fitting.correlation import Correlation, correlate_pairs
 from senbiki.fitting.grouped import Fits, fit_each, parts_of
 from senbiki.fitting.result import Fit
-from senbiki.fitting.shared import fit_shared
 
 
 def fit(
@@ -138,36 +136,10 @@ def fit(
     elif keys is None:
         result = fit_problem(problem, rows)
     else:
+        from senbiki.fitting.shared import fit_shared
+
         method = fit_shared if problem.constraints.shared else fit_each
         result = method(problem, rows, parts_of(rows, keys.names), keys.column)
     if notes := unused_start(problem):
         return replace(result, inputs=replace(result.inputs, notes=result.inputs.notes + notes))
     return result
-
-
-def correlate(
-    x: Any = None, y: Any = None, *, data: Any = None, level: float = 0.95
-) -> Correlation:
-    """Give Pearson's correlation of two columns, with its interval and p-value.
-
-    Parameters
-    ----------
-    x, y : array_like or str, optional
-        The columns, or their names in `data`.
-    data : frame, dict or path, optional
-        The table that names refer to. One with two columns of numbers needs no names.
-    level : float
-        Of the interval.
-
-    Returns
-    -------
-    Correlation
-
-    Examples
-    --------
-    >>> import senbiki as sb
-    >>> sb.correlate([0, 1, 2, 3], [0, 2, 4.5, 6]).headline
-    'x and y correlate with r = 0.99586 (p = 0.0041).'
-    """
-    require_fraction("level", level, 0.95)
-    return correlate_pairs(gather_variables(x, {"y": y}, data, single=True).rows, level)
