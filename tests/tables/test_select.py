@@ -29,6 +29,7 @@ EXTRA = {
         "an identifier",
     ),
     "three levels": (lambda rng, t: rng.choice(3, 600, p=[0.55, 0.06, 0.39]), "a code"),
+    "sites": (lambda rng, t: rng.choice(np.r_[101:108, 201:208], 600), "a code"),
     "halves": (lambda rng, t: rng.choice([0, 0.5, 10], 600), "a code"),
     "a flag": (lambda rng, t: t["age"] > 50, "a code"),
     "old clusters": (lambda rng, t: pd.qcut(t["b"], 15, labels=False) * 7 % 15, "a code"),

@@ -7,7 +7,7 @@ import numpy as np
 from senbiki.core.arrays import Floats, Ints
 
 _MOST_LEVELS = 10
-# Cluster numbers and the like may be more, but they count up from the start with none left out.
+# There may be more clusters or sites, numbered from the start or in blocks.
 MOST_NUMBERED_LEVELS = 50
 _ROWS_FOR_A_LEVEL = 5
 _FEWEST_IDENTIFIERS = 20
@@ -29,9 +29,11 @@ def is_code(levels: Floats, counts: Ints) -> bool:
     """Say whether a column's ascending distinct values, each seen so often, are categories."""
     if levels.size < 2 or counts.sum() < _ROWS_FOR_A_LEVEL * levels.size:
         return False
-    numbered = is_whole(levels) and abs(levels[0]) <= 1 and np.ptp(levels) == levels.size - 1
-    # Unlike categories, counts of things thin out into a tail.
-    many = numbered and levels.size <= MOST_NUMBERED_LEVELS and counts.min() > 2
+    steps = np.diff(levels)
+    numbered = abs(levels[0]) <= 1 and steps.max() == 1
+    # Unlike categories, a measurement lies on an even grid and thins out into a tail.
+    many = is_whole(levels) and (numbered or steps.max() > 10 * steps.min()) and counts.min() > 2
+    many = many and levels.size <= MOST_NUMBERED_LEVELS
     return bool(levels.size <= _MOST_LEVELS or many)
 
 

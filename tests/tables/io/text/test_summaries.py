@@ -106,6 +106,12 @@ def test_a_remark_does_not_make_a_summary_of_a_step_in_a_series(read):
     assert len(read([[i / 7, "odd" * (i == 3), i / 3] for i in range(6)])) == 6
 
 
+def test_a_familiar_word_settles_a_match_that_could_be_chance(read):
+    rows = [["Apples", 3], ["Pears", 4], ["Plums", 2]]
+    assert len(read([*rows, ["Total", 9]])) == 3
+    assert len(read([*rows, ["Figs", 9]])) == 4
+
+
 @pytest.mark.parametrize("label", ["Total", "SD", "Mean"])
 def test_a_word_alone_does_not_make_a_summary(read, rng, label):
     assert len(read(labelled(rng, [*NAMES, label]))) == 11
