@@ -26,7 +26,7 @@ from senbiki.tables.table import Table
 
 SEGMENT_BYTES = 8 * 2**20
 _LONGEST_ROW = 64 * 2**20
-_FOOTER_BYTES = 2**14
+_FOOTER_BYTES = 2**18
 _SAMPLE_BYTES = 2**20
 _LINES_TRIED = 200
 
@@ -164,10 +164,13 @@ def _segments(file: Path, start: int, line: int, quoting: Quoting) -> tuple[list
         while start < size:
             report("Finding the rows: %d%%", 100 * start // size)
             stream.seek(start)
-            # The last segment is long enough to hold any totals below the table.
-            last = size - start <= window + _FOOTER_BYTES
-            raw = stream.read(size - start if last else window)
-            if not (end := len(raw) if last else _last_row_end(raw, quoting)):
+            # The last segment is parsed in full, so it is only long enough to hold any totals.
+            last = (left := size - start) <= 4 * _FOOTER_BYTES
+            raw = stream.read(left if last else min(window, left - _FOOTER_BYTES))
+            if not (end := len(raw) if last else _last_row_end(raw, quoting)) and len(raw) < window:
+                raw += stream.read(_FOOTER_BYTES)
+                end, last = len(raw), True
+            if not end:
                 if (window := 2 * window) > _LONGEST_ROW:
                     raise DataError(
                         f"The row at line {line + 1} of {file.name} does not end; a quote may be "
