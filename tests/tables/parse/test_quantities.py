@@ -132,3 +132,14 @@ def test_durations_in_a_workbook(tmp_path, hours):
             sheet.write(i, 1, 2 * hour + 1)
     fit = sb.fit(data=tmp_path / "t.xlsx")
     assert fit.params == approx({"slope": 2, "intercept": 1}) and "t (hours)" in fit.headline
+
+
+def test_durations_before_zero_in_a_workbook(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["t", "y"])
+        for i, minute in enumerate([-75, -30, 0, 45, 360, 2880], 1):
+            sheet.write(i, 0, minute / 1440, book.add_format({"num_format": "[h]:mm:ss"}))
+            sheet.write(i, 1, 2 * minute + 1)
+    fit = sb.fit(data=tmp_path / "t.xlsx")
+    assert fit.params == approx({"slope": 2, "intercept": 1}) and "t (minutes)" in fit.headline

@@ -1,6 +1,7 @@
 """Reading Excel and OpenDocument workbooks."""
 
 from dataclasses import replace
+from functools import cache
 
 import fastexcel
 import numpy as np
@@ -12,6 +13,7 @@ from senbiki.tables.io.text.body import tabulate
 from senbiki.tables.io.text.layout import HEAD_ROWS, find_layout
 from senbiki.tables.io.text.options import ReadOptions
 from senbiki.tables.io.text.summaries import without_summaries
+from senbiki.tables.parse.dates import clock_text
 from senbiki.tables.table import Table, folded
 
 
@@ -51,24 +53,20 @@ def _holds_numbers(grid: pl.DataFrame) -> bool:
 
 def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     """Return every cell of a sheet as text."""
-    text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
-    exact = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+
+    @cache
+    def cells_as(kind: fastexcel.DType) -> pl.DataFrame:
+        return book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=kind).to_polars()
+
     columns: list[pl.Series] = []
-    for words, numbers in zip(text, exact, strict=True):
+    for words, numbers in zip(cells_as("string"), cells_as("float"), strict=True):
         # As text, fastexcel keeps nine decimals, which turns 1e-12 into 0.
         rounded = (words.cast(pl.Float64, strict=False) != numbers).fill_null(False)
         words = numbers.cast(pl.String).zip_with(rounded, words)
         # A time of day, or a duration, comes as a date counted from the last day of 1899.
         years = words.str.extract("^([0-9]{4})-[0-9-]{5} [0-9:.]+$").cast(pl.Int32)
         if (years <= 1900).any() and (years < 1910).all():
-            words = _durations(book, sheet, len(columns)).zip_with(years.is_not_null(), words)
+            spans = cells_as("duration").to_series(len(columns))
+            words = clock_text(spans, hour_digits=2).zip_with(years.is_not_null(), words)
         columns.append(words.str.replace(" 00:00:00$", "").alias(str(len(columns))))
     return pl.DataFrame(columns)
-
-
-def _durations(book: fastexcel.ExcelReader, sheet: str, column: int) -> pl.Series:
-    """Return a column's times as hours:minutes:seconds."""
-    cells = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="duration").to_polars()
-    spans = cells.to_series(column).dt.total_milliseconds()
-    rest = (spans % 3_600_000 * 1_000_000).cast(pl.Time).dt.to_string(":%M:%S%.f")
-    return (spans // 3_600_000).cast(pl.String).str.zfill(2) + rest

@@ -1,4 +1,4 @@
-"""Parsing text as dates and times."""
+"""Parsing text as dates and times, and spelling durations so that they parse."""
 
 from typing import Any
 
@@ -50,6 +50,19 @@ def parse_dates(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
                 "--dates dmy, mdy or ymd (in Python, senbiki.read(..., dates=))."
             )
     return best.to_numpy()
+
+
+def clock_text(spans: pl.Series, hour_digits: int = 3) -> pl.Series:
+    """Spell durations as hours:minutes:seconds, which senbiki and spreadsheets both read.
+
+    With three digits to the hour, they are not taken for times of day that pass midnight.
+    """
+    second = {"ms": 10**3, "us": 10**6, "ns": 10**9}[spans.dtype.time_unit]  # type: ignore[attr-defined]
+    ticks = spans.to_physical()
+    hours, rest = ticks.abs() // (3600 * second), ticks.abs() % (3600 * second)
+    clock = (rest * (10**9 // second)).cast(pl.Time).dt.to_string(":%M:%S%.f")
+    text = hours.cast(pl.String).str.zfill(hour_digits) + clock
+    return ("-" + text).zip_with((ticks < 0).fill_null(False), text).alias(spans.name)
 
 
 def _datetimes(text: pl.Series, day: str) -> pl.Series:

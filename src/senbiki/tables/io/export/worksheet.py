@@ -14,7 +14,7 @@ from xlsxwriter import Workbook
 
 from senbiki.core.errors import DataError
 from senbiki.tables.io.export.retyping import cell_value
-from senbiki.tables.io.export.text import clock_text
+from senbiki.tables.parse.dates import clock_text
 from senbiki.tables.parse.midnight import through_midnight
 
 _ROWS, _COLUMNS, _CHARACTERS, _DIGITS = 1_048_575, 16_384, 32_767, 15
