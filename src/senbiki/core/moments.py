@@ -1,5 +1,6 @@
 """Mergeable means and scatter matrices, by the pairwise update of Chan, Golub & LeVeque (1983)."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
@@ -53,6 +54,14 @@ class Moments:
     def covariance(self) -> Floats:
         """The sample covariance (divided by n − 1) of unweighted rows."""
         return self.scatter / max(self.weight - 1, 1)
+
+    @property
+    def correlation(self) -> float:
+        """Pearson's r of two columns, or NaN if either is constant."""
+        (x_squares, cross), (_, y_squares) = self.scatter.tolist()
+        if x_squares > 0 and y_squares > 0:
+            return cross / math.sqrt(x_squares) / math.sqrt(y_squares)
+        return math.nan
 
 
 @summing_kernel

@@ -93,8 +93,7 @@ def correlate_pairs(rows: Observations, level: float) -> Correlation:
     moments = pairs.moments()
     for j in (0, 1):
         pairs.require_varying(moments, j)
-    (x_scatter, cross), (_, y_scatter) = moments.scatter.tolist()
-    r = cross / math.sqrt(x_scatter) / math.sqrt(y_scatter)
+    r = moments.correlation
     unexplained = 1 - r * r
     if unexplained < _NEARLY_EXACT:
         line = solve_line(Design(data.axes[:1]), pairs, moments)

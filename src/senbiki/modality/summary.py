@@ -21,12 +21,17 @@ class PooledSummary(Result):
     _pooled: Floats
 
     @cached_property
-    def biaverage(self) -> Floats:
-        return frozen(biaverage(self._pooled)[0])
+    def _biaverage(self) -> tuple[Floats, float]:
+        pair, sd = biaverage(self._pooled)
+        return frozen(pair), sd
 
-    @cached_property
+    @property
+    def biaverage(self) -> Floats:
+        return self._biaverage[0]
+
+    @property
     def biaverage_sd(self) -> float:
-        return biaverage(self._pooled)[1]
+        return self._biaverage[1]
 
     @cached_property
     def _mixtures(self) -> tuple[Mixture, Mixture]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from senbiki.tables.spellings import NUMERAL
+from senbiki.tables.spellings import INFINITY, NUMERAL
 
 # Kinds of columns and the decimal mark are inferred from this many cells of each column.
 SAMPLE_ROWS = 1000
@@ -14,7 +14,7 @@ def read_with_mark(text: pl.Series, mark: str) -> pl.Series:
     """Return floats, with null where a cell is not a number with this decimal mark."""
     cell = pl.first()
     bare = cell.str.replace_all(f"[^0-9eE+{mark}-]", "").str.replace(",", ".", literal=True)
-    named = cell.str.contains("(?i)^[+-]?inf(?:inity)?$")
+    named = cell.str.contains(INFINITY)
     chosen = pl.when(cell.str.contains(NUMERAL[mark])).then(bare).when(named).then(cell)
     return text.to_frame().select(chosen.cast(pl.Float64, strict=False)).to_series()
 

@@ -22,6 +22,7 @@ def _numeral(mark: str, thousands: str) -> str:
 
 _POINT, _COMMA = _numeral(".", ", '’"), _numeral(",", ". '’")
 NUMERAL = {".": f"^{_POINT}$", ",": f"^{_COMMA}$"}
+INFINITY = "(?i)^[+-]?inf(?:inity)?$"
 
 TIMES = " ?[x×·*] ?"
 _POWER = r"10(?:\^[+-]?[0-9]+|[⁺⁻]?[⁰¹²³⁴-⁹]+)"

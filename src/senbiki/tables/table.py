@@ -111,9 +111,9 @@ class Table:
         return self.decimal or self.inferred_mark or infer_mark(self.columns.values())
 
     @property
-    def likely_mark(self) -> str:
-        """The `decimal_mark`, or else that which usually goes with the separator."""
-        return self.decimal_mark or ("," if self.separator == ";" else ".")
+    def likely_mark(self) -> str | None:
+        """The `decimal_mark`, or else the comma that usually goes with semicolons."""
+        return self.decimal_mark or ("," if self.separator == ";" else None)
 
 
 def folded(text: str) -> str:

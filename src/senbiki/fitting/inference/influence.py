@@ -57,11 +57,11 @@ def decisive_rows(points: Points, r: float, source: Chunked | None = None) -> Fa
     sampled = source is not None or sample.shape[1] < points.rows.size
     if not (sampled or (deviations[:, -1:] > limits).any()):
         return None
-    if abs(_correlation(divided(sample)[0]) - r) < _DECISIVE_CHANGE_IN_R / 2:
+    if abs(divided(sample)[0].correlation - r) < _DECISIVE_CHANGE_IN_R / 2:
         return None
     parts, places = zip(*(source or Source(points.values[:2].T)).map(of_chunk), strict=True)
     near, rows = Moments.merged(parts), np.concatenate(places)
-    without = _correlation(near)
+    without = near.correlation
     # A rare level of a code is far from the rest too, so with nothing left only a handful count.
     few = max(_FEW_ROWS, _FEW_SHARE * (near.weight + rows.size) * (without == without))
     change = abs(r - (without if without == without else 0))
@@ -74,8 +74,3 @@ def decisive_rows(points: Points, r: float, source: Chunked | None = None) -> Fa
     (x_squares, cross), (x_unit, y_unit) = near.scatter[0].tolist(), units.ravel().tolist()
     slope = cross / x_squares * y_unit / x_unit if x_squares else math.nan
     return FarRows(tuple(rows.tolist()), without, slope)
-
-
-def _correlation(moments: Moments) -> float:
-    (x_squares, cross), (_, y_squares) = moments.scatter.tolist()
-    return cross / math.sqrt(x_squares * y_squares) if x_squares * y_squares > 0 else math.nan

@@ -10,10 +10,10 @@ from senbiki.core.arrays import Floats
 from senbiki.core.errors import DataError
 from senbiki.tables.decimal_mark import SAMPLE_ROWS, read_with_mark, sole_mark
 from senbiki.tables.parse.quantities import commonest_unit, split_quantities
-from senbiki.tables.spellings import DATE_OR_TIME, NO_NUMBER, NUMERAL, SAME_CHARACTERS
+from senbiki.tables.spellings import DATE_OR_TIME, INFINITY, NO_NUMBER, NUMERAL, SAME_CHARACTERS
 from senbiki.tables.table import Table
 
-_PLAIN = "|".join([*NUMERAL.values(), "(?i)^[+-]?inf(?:inity)?$"])
+_PLAIN = "|".join([*NUMERAL.values(), INFINITY])
 # Amounts in these currencies are written with a decimal point.
 _POINT_CURRENCIES = ("$", "US$", "£", "¥")
 
@@ -60,7 +60,9 @@ def _mostly_plain(text: pl.Series) -> bool:
 def _sample(text: pl.Series) -> pl.Series:
     text = text.drop_nulls()
     head = normalised(text.head(SAMPLE_ROWS)).drop_nulls()
-    return head if 2 * len(head) >= SAMPLE_ROWS else normalised(text).drop_nulls().head(SAMPLE_ROWS)
+    if len(text) <= SAMPLE_ROWS or 2 * len(head) >= SAMPLE_ROWS:
+        return head
+    return normalised(text).drop_nulls().head(SAMPLE_ROWS)
 
 
 def parse_numbers(text: pl.Series, name: str, table: Table) -> NDArray[Any]:
@@ -90,12 +92,12 @@ def parse_levels(text: pl.Series, levels: tuple[str, ...], name: str, table: Tab
     return codes.cast(pl.Float64).to_numpy()
 
 
-def numbers_among(text: pl.Series, mark: str) -> Floats:
+def numbers_among(text: pl.Series, mark: str | None) -> Floats:
     """Return the numbers in these cells, whatever their units, and NaN for all else."""
     values = text.cast(pl.Float64, strict=False)
     if mark == "," or values.null_count() > text.null_count():
         numerals = split_quantities(normalised(text))["numeral"]
-        values = read_with_mark(numerals, mark).fill_null(values)
+        values = read_with_mark(numerals, mark or ".").fill_null(values)
     return values.to_numpy()
 
 
@@ -140,7 +142,7 @@ def _parse_localised(text: pl.Series, name: str, table: Table, unit: str) -> pl.
     if mark is None and len(two_ways):
         cell = text[two_ways[0]]
         written = "," if "," in cell else "."
-        hinted = table.decimal_mark or ("," if table.separator == ";" else None)
+        hinted = table.likely_mark
         if unit in _POINT_CURRENCIES and hinted != ",":
             mark = "."
         elif written == "," and hinted:

@@ -11,7 +11,6 @@ from senbiki.tables.spellings import DATE_OR_TIME, UNMEASURED
 
 # The chance of a coincidence that is accepted, by what stands in the row's labels.
 WORD_AMONG_NUMBERS, ODD_LABEL, ANY_LABEL, NO_LABELS, USUAL_LABEL = 1.0, 0.1, 2e-3, 1e-4, 0.0
-MOST_LABELS = 4
 
 # Among labels that are all different, these stand out. Their values must still match.
 _HINTS = "(?i)^(?:(?:grand |sub-?)?totals?|sum|mean|average|avg|合計|小計|平均):?$"
@@ -23,7 +22,7 @@ def accepted_chances(
     """`first` has the cells of the first column of `values`, if the table begins with it."""
     count = len(values)
     usual, odd = np.full(count, bool(labels)), np.zeros(count, dtype=bool)
-    for cells in labels[:MOST_LABELS] if count else ():
+    for cells in labels if count else ():
         patterns = _patterns(cells)
         repeats = (patterns == patterns.shift()).fill_null(False).to_numpy()
         # A label stands out if it never makes a run, or never recurs, where most others do.

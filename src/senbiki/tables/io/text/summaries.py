@@ -22,6 +22,7 @@ from senbiki.tables.table import Table
 _WINDOW = 2000
 _LONGEST_BLOCK = 20
 _MOST_NUMERIC = 12
+_MOST_LABELS = 4
 
 
 def without_summaries(table: Table, numeric: Sequence[str]) -> Table:
@@ -50,7 +51,7 @@ def footer_rows(
 
 def skipping(table: Table, rows: list[int]) -> Table:
     """Leave these summaries out, with a note that shows each one's first words."""
-    first = list(table.columns.values())[: row_labels.MOST_LABELS]
+    first = list(table.columns.values())[:_MOST_LABELS]
     words = (next((c[i] for c in first if (c[i] or "")[:1].isalpha()), None) for i in rows[:50])
     labels = quoted(dict.fromkeys(filter(None, words)), 6)
     return without_rows(table, rows, "as summaries of the rows above" + (labels and f": {labels}"))
@@ -65,7 +66,7 @@ class _Search:
     def __init__(self, table: Table, numeric: Sequence[str], span: slice, ends_table: bool = True):
         self.names, self.mark = numeric[:_MOST_NUMERIC], table.likely_mark
         self.values = self.read(table, span)
-        texts = [name for name in table.columns if name not in numeric][: row_labels.MOST_LABELS]
+        texts = [name for name in table.columns if name not in numeric][:_MOST_LABELS]
         leading = [name for name in self.names[:1] if name == next(iter(table.columns))]
         cells = {name: pl.Series(table.columns[name])[span] for name in (*texts, *leading)}
         first = cells.pop(leading[0]) if leading else None
